@@ -1,0 +1,15 @@
+# The compiler requirement, and the flags of Partita's own targets. They stay within its folders.
+
+if(NOT ((CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16) OR
+        (CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)))
+  message(FATAL_ERROR
+    "Partita needs GCC 16 or clang 22, but found ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+# Kernels fuse products and sums only where they say so, and then in loop tails too. Reproducible mode
+# relies on that.
+add_compile_options(-ffp-contract=off)
+if(PARTITA_NATIVE)
+  add_compile_options(-march=native)
+endif()

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <partita/core/memory.hpp>
+#include <partita/core/types.hpp>
+
+#include <algorithm>
+#include <string>
+
+namespace partita {
+
+/// The half-open range `[begin, end)`.
+struct Range {
+  Offset begin = 0;
+  Offset end = 0;
+
+  constexpr Offset size() const { return end - begin; }
+  constexpr bool contains(Offset i) const { return begin <= i && i < end; }
+  bool operator==(const Range&) const = default;
+};
+
+/// Piece `piece` of `[0, total)` cut into `pieces` whose sizes differ by at most one.
+constexpr Range even_share(Offset total, Offset pieces, Offset piece) {
+  const auto start = [=](Offset k) { return k * (total / pieces) + std::min(k, total % pieces); };
+  return {.begin = start(piece), .end = start(piece + 1)};
+}
+
+/// The piece of `even_share` that holds `i`.
+constexpr Offset even_share_of(Offset total, Offset pieces, Offset i) {
+  const Offset small = total / pieces;
+  const Offset large_pieces = total % pieces;
+  return i < large_pieces * (small + 1) ? i / (small + 1) : (i - large_pieces) / small;
+}
+
+/// How many host threads are worth waking for `work` entries.
+inline int thread_count(Offset work) {
+  constexpr Offset work_per_thread = 8192;
+  if (work < 2 * work_per_thread) {
+    return 1;
+  }
+  const Offset available = Kokkos::DefaultHostExecutionSpace().concurrency();
+  return static_cast<int>(std::min(available, work / work_per_thread));
+}
+
+/// Calls `body(part)` for each of `parts` parts, each on a host thread.
+template <class Body> void for_each_part(const char* label, int parts, const Body& body) {
+  if (parts == 1 && !Kokkos::Profiling::profileLibraryLoaded()) {
+    body(0);
+    return;
+  }
+  static const std::string name = label;  // Kokkos would allocate this string on every call.
+  Kokkos::parallel_for(name, Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, parts),
+                       [&body](auto part) { body(static_cast<int>(part)); });
+}
+
+/// Cuts `[0, count)` into one range per host thread, and calls `body(range)` on each.
+template <class Body> void for_each_range(const char* label, std::integral auto count, const Body& body) {
+  const auto total = static_cast<Offset>(count);
+  const int parts = thread_count(total);
+  for_each_part(label, parts, [&](int part) { body(even_share(total, parts, part)); });
+}
+
+/// Calls `body(i)` for each `i` below `count`, in parallel, on the processor that reads `memory`.
+template <class Body>
+void for_each_index(const char* label, Memory memory, std::integral auto count, const Body& body) {
+  if constexpr (on_gpu) {
+    if (memory == Memory::device) {
+      static const std::string name = label;
+      using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Offset>>;
+      Kokkos::parallel_for(name, Policy(0, static_cast<Offset>(count)), body);
+      return;
+    }
+  }
+  for_each_range(label, count, [&body](Range range) {
+    const Body local = body;  // A local copy tells the compiler that stores cannot change it.
+    for (Offset i = range.begin; i < range.end; ++i) {
+      local(i);
+    }
+  });
+}
+
+template <class Body> void for_each_index(const char* label, std::integral auto count, const Body& body) {
+  for_each_index(label, Memory::device, count, body);
+}
+
+}  // namespace partita

@@ -1,0 +1,17 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(partita ${sources})
+add_library(partita::partita ALIAS partita)
+
+configure_file(${PROJECT_SOURCE_DIR}/cmake/config.hpp.in ${PROJECT_BINARY_DIR}/include/partita/config.hpp)
+target_include_directories(partita PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+target_compile_features(partita PUBLIC cxx_std_23)
+# Square roots in metrics vectorize only if they need not set errno.
+target_compile_options(partita PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+target_link_libraries(partita
+  PUBLIC MPI::MPI_CXX Kokkos::kokkos Eigen3::Eigen
+  PRIVATE ZLIB::ZLIB $<TARGET_NAME_IF_EXISTS:METIS::METIS>)
+target_precompile_headers(partita PRIVATE <Kokkos_Core.hpp> <algorithm> <complex> <format> <functional> <ranges>)
+
+include(${PROJECT_SOURCE_DIR}/cmake/MpiFeatures.cmake)
+partita_find_mpi_features(mpi_features)
+set_source_files_properties(comm/neighbour_graph.cpp PROPERTIES COMPILE_DEFINITIONS "${mpi_features}")

@@ -1,0 +1,108 @@
+#include <partita/core/memory.hpp>
+
+#include <partita/core/error.hpp>
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+namespace partita {
+namespace {
+
+using Runtime = std::shared_ptr<Kokkos::ScopeGuard>;
+
+/// Null when the application started Kokkos. Each allocation holds a copy.
+Runtime& runtime() {
+  static Runtime guard;
+  return guard;
+}
+
+template <class Space> std::shared_ptr<std::byte> allocate_in(const char* label, std::size_t bytes) {
+  struct Allocation {
+    Runtime runtime;
+    Kokkos::View<char*, Space> view;
+  };
+  const auto how = Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing);
+  auto allocation = std::make_shared<Allocation>(runtime(), Kokkos::View<char*, Space>(how, bytes));
+  return {allocation, reinterpret_cast<std::byte*>(allocation->view.data())};
+}
+
+template <class To, class From> void copy_between(void* to, const void* from, std::size_t bytes) {
+  using Target = Kokkos::View<char*, To, Kokkos::MemoryUnmanaged>;
+  using Source = Kokkos::View<const char*, From, Kokkos::MemoryUnmanaged>;
+  Kokkos::deep_copy(Target(static_cast<char*>(to), bytes), Source(static_cast<const char*>(from), bytes));
+}
+
+}  // namespace
+
+void start_kokkos(int& argc, char** argv) {
+  if (!Kokkos::is_initialized()) {
+    auto guard = std::make_shared<Kokkos::ScopeGuard>(argc, argv);
+    runtime() = std::move(guard);  // Made after Kokkos's own statics, so destroyed before them.
+  }
+}
+
+void start_kokkos() {
+  int argc = 0;
+  start_kokkos(argc, nullptr);
+}
+
+MemoryLimit memory_limit() {
+  auto machine = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (std::size_t group = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> group) {
+    machine = std::min(machine, group);
+  }
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  return {.machine = machine, .process = std::min<std::size_t>(machine, address_space.rlim_cur)};
+}
+
+namespace detail {
+
+std::shared_ptr<std::byte> allocate(const char* label, std::size_t bytes, Memory memory) {
+  if (bytes == 0) {
+    return nullptr;
+  }
+  start_kokkos();
+  try {
+    if (memory != Memory::host) {
+      return allocate_in<DeviceSpace>(label, bytes);
+    }
+    auto data = allocate_in<Kokkos::HostSpace>(label, bytes);
+    prefer_huge_pages(data.get(), bytes);
+    return data;
+  } catch (const std::exception&) {  // Kokkos's type for this differs between releases.
+    throw LocalError("out of memory: cannot allocate {} bytes for {}", bytes, label);
+  }
+}
+
+void copy_bytes(void* to, Memory to_memory, const void* from, Memory from_memory, std::size_t bytes) {
+  if (bytes == 0) {
+    return;
+  }
+  if (to_memory == Memory::host && from_memory == Memory::host) {
+    std::memcpy(to, from, bytes);
+  } else if constexpr (on_gpu) {
+    if (to_memory == Memory::host) {
+      copy_between<Kokkos::HostSpace, DeviceSpace>(to, from, bytes);
+    } else if (from_memory == Memory::host) {
+      copy_between<DeviceSpace, Kokkos::HostSpace>(to, from, bytes);
+    } else {
+      copy_between<DeviceSpace, DeviceSpace>(to, from, bytes);
+    }
+  }
+}
+
+void prefer_huge_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (std::align(huge_page, huge_page, data, bytes) != nullptr) {
+    madvise(data, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // Only advice: failure is harmless.
+  }
+}
+
+}  // namespace detail
+}  // namespace partita
