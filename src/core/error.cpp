@@ -2,7 +2,7 @@
 
 namespace partita::detail {
 
-std::string compose(std::string_view pattern, std::format_args arguments) {
+std::string format_erased(std::string_view pattern, std::format_args arguments) {
   return std::vformat(pattern, arguments);
 }
 

@@ -8,19 +8,22 @@
 namespace partita {
 namespace {
 
-StarForest forest_between(const Partition& from, const Partition& to) {
-  if (from.global_size() != to.global_size() || from.block_size() != to.block_size()) {
-    throw Error("cannot redistribute {} in blocks of {} as {} in blocks of {}", from.description(), from.block_size(),
-                to.description(), to.block_size());
+StarForest forest_between(const Partition& from, const Partition& to, int width) {
+  if (from.global_size() != to.global_size()) {
+    throw Error("cannot redistribute {} as {}", from.description(), to.description());
   }
   const Phase phase("redistribution set-up");
-  const std::vector<GlobalId> wanted = to.own_nodes();
-  const Buffer<int> owners = from.find_owners(wanted);
-  Buffer<Leaf> leaves(wanted.size());
+  const IdMap wanted = to.map(Memory::host);
+  Buffer<Leaf> leaves(to.own_size() / width);
+  Buffer<GlobalId> nodes(leaves.size());
   for (LocalId k = 0; k < std::ssize(leaves); ++k) {
-    leaves[k] = {.position = k, .owner = owners[k], .root = wanted[k]};
+    leaves[k] = {.position = k, .owner = 0, .root = wanted.to_global(k * width)};
+    nodes[k] = from.block_size() == 1 ? leaves[k].root : leaves[k].root / from.block_size();
   }
-  return {from.comm(), [ids = from.map(Memory::host)](GlobalId node) { return ids.own_node(node); }, leaves};
+  for (auto [leaf, owner] : std::views::zip(leaves, from.find_owners(nodes))) {
+    leaf.owner = owner;
+  }
+  return {from.comm(), [ids = from.map(Memory::host), width](GlobalId id) { return ids.to_local(id) / width; }, leaves};
 }
 
 }  // namespace
@@ -40,16 +43,20 @@ Partition partition_by_colour(const Partition& partition, std::span<const int> c
   return Partition::from_ids(partition.comm(), own).with_block_size(partition.block_size());
 }
 
+Partition contiguous_like(const Partition& partition) {
+  return Partition::from_count(partition.comm(), partition.nodes().own_size()).with_block_size(partition.block_size());
+}
+
 Partition renumbered(const Partition& partition) {
   const LocalId count = partition.nodes().own_size();
   Buffer<GlobalId> own(count);
   std::ranges::iota(own, exclusive_sum(partition.comm(), GlobalId{count}));
   Buffer<GlobalId> ghosts(partition.ghost_nodes().size());
   partition.forest().broadcast(own, ghosts);
-  return Partition::from_count(partition.comm(), count).with_ghosts(ghosts).with_block_size(partition.block_size());
+  return contiguous_like(partition).with_ghosts(ghosts);
 }
 
 Redistribution::Redistribution(Partition from, Partition to)
-    : from_(std::move(from)), to_(std::move(to)), forest_(forest_between(from_, to_)) {}
+    : from_(std::move(from)), to_(std::move(to)), forest_(forest_between(from_, to_, width())) {}
 
 }  // namespace partita

@@ -48,6 +48,17 @@ void require_valid(std::span<const Flow> flows, const ForestSide& from, const Fo
   }
 }
 
+SidePointer leaf_side(const Segments& segments, std::span<const LocalId> positions) {
+  if (!positions.empty() && std::ranges::min(positions) < 0) {
+    throw LocalError("a leaf has the negative position {}", std::ranges::min(positions));
+  }
+  auto side = std::make_shared<ForestSide>(segments, positions);
+  if (const auto repeated = side->repeated_position()) {
+    throw LocalError("two leaves have position {}", *repeated);
+  }
+  return side;
+}
+
 /// The side in which each slot of `side` is replaced by the positions in `expand(slot)`.
 SidePointer rewritten(const ForestSide& side, const auto& expand) {
   Segments segments;
@@ -137,14 +148,7 @@ StarForest::StarForest(const Communicator& comm, const std::function<LocalId(Glo
     const Buffer<LocalId> root_positions(std::from_range, keys | std::views::transform(std::cref(position_of)));
     const Buffer<LocalId> leaf_positions(
         std::from_range, route.order() | std::views::transform([&](Offset k) { return leaves[k].position; }));
-    if (!leaf_positions.empty() && std::ranges::min(leaf_positions) < 0) {
-      throw LocalError("a leaf has the negative position {}", std::ranges::min(leaf_positions));
-    }
-    auto leaf_side = std::make_shared<ForestSide>(route.outgoing(), leaf_positions);
-    if (const auto repeated = leaf_side->repeated_position()) {
-      throw LocalError("two leaves have position {}", *repeated);
-    }
-    return std::make_shared<State>(comm, std::make_shared<ForestSide>(route.incoming(), root_positions), leaf_side);
+    return std::make_shared<State>(comm, std::make_shared<ForestSide>(route.incoming(), root_positions), leaf_side(route.outgoing(), leaf_positions));
   });
 }
 
@@ -235,6 +239,17 @@ StarForest StarForest::subset(std::span<const LocalId> positions) const {
   const Buffer<char> kept_roots = transfer<char>(comm(), kept_leaves, leaves.segments, roots.segments);
   return {comm(), rewritten(roots, [&](Offset slot) { return position_range(roots, slot, kept_roots[slot]); }),
           rewritten(leaves, [&](Offset slot) { return position_range(leaves, slot, kept_leaves[slot]); })};
+}
+
+StarForest StarForest::with_leaves_moved(std::span<const LocalId> places) const {
+  const ForestSide& leaves = *state_->leaves;
+  return agree(comm(), [&] {
+    if (std::ssize(places) < leaves.extent) {
+      throw LocalError("{} places were given for leaves that reach position {}", places.size(), leaves.extent - 1);
+    }
+    const auto moved = leaves.positions.host | std::views::transform([&](LocalId position) { return places[position]; });
+    return StarForest(comm(), state_->roots, leaf_side(leaves.segments, Buffer<LocalId>(std::from_range, moved)));
+  });
 }
 
 Buffer<Offset> StarForest::leaf_offsets(std::span<const Offset> root_offsets, LocalId leaf_extent) const {

@@ -40,7 +40,7 @@ public:
 
   /// Calls `parse` on each line of this rank's share of the body. Shares follow in rank order. The
   /// first `LocalError` in the file becomes an `Error` that names the file and line. Collective.
-  void read_body(const std::invocable<std::string_view> auto& parse) {
+  void read_body(std::invocable<std::string_view> auto parse) {
     Offset lines = 0;
     const auto failure = failure_of([&] {
       seek_share();

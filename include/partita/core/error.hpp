@@ -10,13 +10,13 @@
 namespace partita {
 
 namespace detail {
-std::string compose(std::string_view pattern, std::format_args arguments);
+std::string format_erased(std::string_view pattern, std::format_args arguments);
 }
 
 /// `std::format`, with the formatting code compiled once rather than into every caller.
 template <class... Args>
 std::string compose(std::format_string<const Args&...> pattern, const Args&... arguments) {
-  return detail::compose(pattern.get(), std::make_format_args(arguments...));
+  return detail::format_erased(pattern.get(), std::make_format_args(arguments...));
 }
 
 /// A failure that every rank raises with the same message. The objects involved stay usable.

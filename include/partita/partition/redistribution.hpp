@@ -2,6 +2,8 @@
 
 #include <partita/partition/partition.hpp>
 
+#include <numeric>
+
 namespace partita {
 
 /// Gives each own node of `partition` to the rank that `colours` names for it. The result has the
@@ -11,6 +13,9 @@ Partition partition_by_colour(const Partition& partition, std::span<const int> c
 /// The same own and ghost nodes in the same local order, under contiguous global ids. Collective.
 Partition renumbered(const Partition& partition);
 
+/// A contiguous partition of the same ids, in which each rank owns as many as it does now. Collective.
+Partition contiguous_like(const Partition& partition);
+
 /// A reusable plan that moves own values between two partitions of the same ids.
 class Redistribution {
 public:
@@ -19,8 +24,10 @@ public:
 
   const Partition& from() const { return from_; }
   const Partition& to() const { return to_; }
-  /// Its roots are the own nodes of `from`, and its leaves those of `to`: `broadcast` moves values
-  /// forward, and `reduce` with `Op::replace` moves them back.
+  /// How many ids move together: a whole node, unless the block sizes differ.
+  int width() const { return std::gcd(from_.block_size(), to_.block_size()); }
+  /// Its roots are the own ids of `from` in groups of `width()`, and its leaves those of `to`:
+  /// `broadcast` moves values forward, and `reduce` with `Op::replace` moves them back.
   const StarForest& forest() const { return forest_; }
 
 private:

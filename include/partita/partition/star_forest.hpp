@@ -71,6 +71,9 @@ public:
   /// The forest of the leaves at `positions` alone.
   StarForest subset(std::span<const LocalId> positions) const;
 
+  /// The forest whose leaf at position `p` lies at `places[p]` instead.
+  StarForest with_leaves_moved(std::span<const LocalId> places) const;
+
   /// The forest of jagged data, where index `i` has the values from `offsets[i]` to `offsets[i + 1]`.
   /// A leaf whose length differs from its root's is an `Error`.
   StarForest expanded(std::span<const Offset> root_offsets, std::span<const Offset> leaf_offsets) const;

@@ -1,0 +1,103 @@
+#include "program.hpp"
+
+#include <partita/comm/collectives.hpp>
+#include <partita/comm/environment.hpp>
+#include <partita/comm/profile_report.hpp>
+#include <partita/config.hpp>
+
+#include <print>
+
+namespace partita::program {
+namespace {
+
+std::string readable(const Json& value) {
+  if (value.is_object()) {
+    std::string text;
+    for (const auto& [key, part] : value.items()) {
+      text += compose("{}{} {:.3g}", text.empty() ? "" : ", ", key, part.get<double>());
+    }
+    return text;
+  }
+  if (value.is_boolean()) {
+    return value.get<bool>() ? "yes" : "no";
+  }
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+void print_readable(const Json& report) {
+  std::size_t width = 0;
+  for (const auto& [key, value] : report.items()) {
+    width = std::max(width, key.size());
+  }
+  for (const auto& [key, value] : report.items()) {
+    std::string label = key;
+    std::ranges::replace(label, '_', ' ');
+    std::println("{:<{}}  {}", label, width, readable(value));
+  }
+}
+
+}  // namespace
+
+Json number(double value) {
+  if (std::isfinite(value)) {
+    return value;
+  }
+  return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
+}
+
+int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const Communicator&)>& work) {
+  bool json = false;
+  bool profile = false;
+  bool reproducible = false;
+  app.add_flag("--reproducible", reproducible, "Give the same bits on any number of ranks");
+  app.add_flag("--profile", profile, "Print time, messages and bytes per phase to standard error");
+  app.add_flag("--json", json, "Print the report as one JSON object");
+  app.set_version_flag("--version", version);
+
+  return partita::run(argc, argv, [&](const Communicator& world) {
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return world.is_root() ? app.exit(request) : 0;
+    } catch (const CLI::ParseError& error) {
+      throw Error("{}\nRun {} --help for the options.", error.what(), app.get_name());
+    }
+    world.set_options({.reproducible = reproducible});
+    set_profiling(profile);
+    const Outcome outcome = work(world);
+    const std::string phases = profile ? profile_report(world) : "";
+    if (world.is_root()) {
+      std::print(stderr, "{}", phases);
+      if (json) {
+        std::println("{}", outcome.report.dump());
+      } else {
+        print_readable(outcome.report);
+      }
+    }
+    return outcome.status;
+  });
+}
+
+VectorFile open_vector(const Communicator& comm, const std::string& path) {
+  VectorFile file(comm, path);
+  if (const auto& title = file.title()) {
+    remark(comm, compose("{}: skipped the title line {:?}", path, title->substr(0, 60)));
+  }
+  return file;
+}
+
+void remark(const Communicator& comm, std::string_view text) {
+  if (comm.is_root()) {
+    std::println(stderr, "{}", text);
+  }
+}
+
+double Stopwatch::lap() {
+  fence();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  const double slowest = all_reduce(comm_, elapsed.count(), Op::max);
+  start_ = std::chrono::steady_clock::now();
+  return slowest;
+}
+
+}  // namespace partita::program

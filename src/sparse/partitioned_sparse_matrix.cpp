@@ -1,0 +1,134 @@
+#include <partita/sparse/partitioned_sparse_matrix.hpp>
+
+#include "from_triplets.hpp"
+#include "tuned_product.hpp"
+
+#include <partita/comm/collectives.hpp>
+#include <partita/core/profile.hpp>
+#include <partita/vector/norms.hpp>
+
+namespace partita {
+
+template <Scalar T>
+PartitionedSparseMatrix<T>::PartitionedSparseMatrix(const Partition& rows, const Partition& columns,
+                                                    std::span<const Triplet<T>> triplets)
+    : PartitionedSparseMatrix(detail::from_triplets(rows, columns, triplets)) {}
+
+template <Scalar T>
+PartitionedSparseMatrix<T>::PartitionedSparseMatrix(Partition rows, Partition columns, CsrMatrix<T> local)
+    : rows_(std::move(rows)), columns_(std::move(columns)), local_(std::move(local)) {
+  if (block() != BlockShape{.rows = rows_.block_size(), .columns = columns_.block_size()} ||
+      pattern().rows() != rows_.nodes().own_size() || pattern().columns != columns_.nodes().local_size() ||
+      std::ssize(local_.values) != pattern().size() * block().size()) {
+    throw LocalError("a local matrix of {} by {} blocks does not fit its partitions", pattern().rows(), pattern().columns);
+  }
+}
+
+template <Scalar T>
+PartitionedSparseMatrix<T>::PartitionedSparseMatrix(const PartitionedSparseMatrix& other)
+    : rows_(other.rows_), columns_(other.columns_),
+      local_{.pattern = other.pattern(), .block = other.block(), .values = other.local_.values.clone("matrix")} {}
+
+template <Scalar T> PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::operator=(const PartitionedSparseMatrix& other) {
+  if (this != &other) {
+    *this = PartitionedSparseMatrix(other);
+  }
+  return *this;
+}
+
+template <Scalar T> PartitionedSparseMatrix<T>::PartitionedSparseMatrix(PartitionedSparseMatrix&&) noexcept = default;
+template <Scalar T> PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::operator=(PartitionedSparseMatrix&&) noexcept = default;
+template <Scalar T> PartitionedSparseMatrix<T>::~PartitionedSparseMatrix() = default;
+
+template <Scalar T> const detail::TunedProduct<T>& PartitionedSparseMatrix<T>::tuned() const {
+  const bool reproducible = comm().options().reproducible;
+  if (!tuned_ || tuned_->is_reproducible() != reproducible || (tuned_is_stale_ && !tuned_->refill(local_))) {
+    tuned_.reset();
+    const bool is_square = rows_.fingerprint() == columns_.fingerprint();
+    tuned_ = std::make_unique<detail::TunedProduct<T>>(local_, columns_.map(Memory::host), is_square, reproducible);
+  }
+  tuned_is_stale_ = false;
+  return *tuned_;
+}
+
+template <Scalar T> double PartitionedSparseMatrix<T>::multiply(T alpha, const Vector& x, T beta, Vector& y, bool with_dot) const {
+  require_same_own_ids(columns_, "the matrix's columns", x.partition(), "x");
+  require_same_own_ids(rows_, "the matrix's rows", y.partition(), "y");
+  if (&x == &y) {
+    throw Error("a product cannot overwrite its own input");
+  }
+  const detail::TunedProduct<T>& copy = tuned();
+  const Phase phase("product");
+  const T* const input = x.own().data();
+  const detail::Product<T> product{
+      .alpha = alpha, .x = input, .beta = beta, .y = y.mutable_own().data(), .x_at_rows = with_dot ? input : nullptr};
+  if (comm().size() == 1 && copy.halo().empty()) {
+    return copy.multiply_own(product);
+  }
+  double dot = 0;
+  const int width = columns_.block_size();
+  columns_.forest().broadcast_during({.from = x.source(width), .to = {copy.halo(), width, copy.halo().owner()}},
+                                     [&] { dot = copy.multiply_own(product); });
+  return dot + copy.multiply_halo(product);
+}
+
+template <Scalar T> void PartitionedSparseMatrix<T>::apply(T alpha, const Vector& x, T beta, Vector& y) const {
+  multiply(alpha, x, beta, y, false);
+}
+
+template <Scalar T> double PartitionedSparseMatrix<T>::apply_and_dot(const Vector& x, Vector& y) const {
+  require_same_own_ids(x.partition(), "x", y.partition(), "y");
+  // The fused dot is a plain sum in the matrix's own precision.
+  const bool can_fuse = !on_gpu && std::same_as<Real<T>, double> && !comm().options().reproducible;
+  const double mine = multiply(T{1}, x, T{}, y, can_fuse);
+  return can_fuse ? all_reduce(comm(), mine, Op::sum) : std::real(dot(x, y));
+}
+
+template <Scalar T> PartitionedVector<T> PartitionedSparseMatrix<T>::diagonal() const {
+  require_same_own_ids(rows_, "the matrix's rows", columns_, "its columns");
+  Vector result(rows_);
+  T* const to = result.mutable_own().data();
+  const Offset* const offsets = pattern().offsets.device.data();
+  const LocalId* const indices = pattern().indices.device.data();
+  const T* const from = local_.values.data();
+  const BlockShape shape = block();
+  for_each_index("partita::diagonal", rows_.own_size(), KOKKOS_LAMBDA(Offset k) {
+    const auto i = static_cast<LocalId>(k);
+    const LocalId row = i / shape.rows;
+    const LocalId column = i / shape.columns;
+    for (Offset entry = offsets[row]; entry < offsets[row + 1] && indices[entry] <= column; ++entry) {
+      if (indices[entry] == column) {
+        to[i] = from[(entry * shape.rows + i % shape.rows) * shape.columns + i % shape.columns];
+      }
+    }
+  });
+  return result;
+}
+
+template <Scalar T> double PartitionedSparseMatrix<T>::frobenius_norm() const { return norm(own_entries(comm(), local_.values)); }
+
+template <Scalar T> Offset PartitionedSparseMatrix<T>::entry_count() const {
+  return all_reduce(comm(), std::ssize(local_.values), Op::sum);
+}
+
+template <Scalar T> std::vector<Triplet<T>> PartitionedSparseMatrix<T>::own_triplets() const {
+  const CsrMatrix<T> plain = unblocked(local_);
+  const HostArray<T> entries = plain.values.on_host();
+  const IdMap row_ids = rows_.map(Memory::host);
+  const IdMap column_ids = columns_.map(Memory::host);
+  std::vector<Triplet<T>> triplets;
+  triplets.reserve(entries.size());
+  for (LocalId row = 0; row < plain.pattern.rows(); ++row) {
+    for (const LocalId column : plain.pattern.columns_in(plain.pattern.row(row))) {
+      triplets.push_back({.row = row_ids.to_global(row), .column = column_ids.to_global(column), .value = entries[triplets.size()]});
+    }
+  }
+  return triplets;
+}
+
+template <Scalar T> std::string PartitionedSparseMatrix<T>::format() const { return tuned().description(); }
+
+#define PARTITA_INSTANTIATE(T) template class PartitionedSparseMatrix<T>;
+PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+
+}  // namespace partita

@@ -1,0 +1,171 @@
+#pragma once
+
+#include "sliced_matrix.hpp"
+
+#include <partita/core/complex_pack.hpp>
+
+#include <array>
+
+// The product of one slice. On the host a call takes all lanes; on a GPU each thread takes one.
+
+namespace partita::detail {
+
+/// The nodes `first`, `first + 1`, ...
+struct Consecutive {
+  Offset first;
+
+  PARTITA_INLINE Offset node(int lane) const { return first + lane; }
+};
+
+/// The nodes `base + list[lane]`.
+template <class Index> struct Listed {
+  const LocalId* words;
+  Offset start;
+  Offset base;
+
+  PARTITA_INLINE Offset node(int lane) const {
+    if constexpr (std::same_as<Index, LocalId>) {
+      return base + words[start + lane];
+    } else {
+      return base + reinterpret_cast<const NarrowIndex*>(words)[start + lane];
+    }
+  }
+};
+
+/// Component `c` of the nodes' `B` values each.
+template <class V, int B, class Nodes, class T> PARTITA_INLINE V gather(const T* values, Nodes nodes, int c) {
+  if constexpr (B == 1 && std::same_as<Nodes, Consecutive>) {
+    return V::load(values + nodes.first);
+  } else {
+    return V::generate([&](int lane) { return values[nodes.node(lane) * B + c]; });
+  }
+}
+
+/// Stores the first `count` lanes, or with `Add` adds them. Lanes that add may share a node.
+template <bool Add, class V, std::size_t B, class Nodes, class T>
+PARTITA_INLINE void scatter(T* values, Nodes nodes, const std::array<V, B>& packs, int count = V::width) {
+  if constexpr (B == 1 && std::same_as<Nodes, Consecutive>) {
+    (Add ? V::load(values + nodes.first) + packs[0] : packs[0]).store(values + nodes.first);
+  } else {
+    for (int lane = 0; lane < count; ++lane) {
+      T* const target = values + nodes.node(lane) * Offset{B};
+      for (std::size_t c = 0; c < B; ++c) {
+        target[c] = Add ? target[c] + packs[c][lane] : packs[c][lane];
+      }
+    }
+  }
+}
+
+/// `H` by `W` blocks of `T`, `N` lanes at a time, in slices `Height` lanes high.
+template <class T, int H, int W, int N, int Height, bool Triangle> struct SliceKernel {
+  using R = Real<T>;
+  using P = Pack<R, N>;
+  using V = PackOf<T, N>;
+  static constexpr int reals_per_entry = Height * (is_complex<T> ? 2 : 1);
+  static constexpr int reals_per_step = reals_per_entry * H * W;
+
+  PARTITA_INLINE static V entry(const R* step, int i, int j) {
+    const R* const at = step + Offset{i * W + j} * reals_per_entry;
+    if constexpr (is_complex<T>) {
+      return {P::load(at), P::load(at + Height)};
+    } else {
+      return P::load(at);
+    }
+  }
+
+  /// Returns each lane's share of `dot(x, A x)`, if the product wants it.
+  template <class Rows, class ColumnsAt>
+  PARTITA_INLINE static P multiply(const Product<T>& product, const R* values, const Slice& slice, Rows rows, int row_count,
+                                   ColumnsAt columns_at) {
+    std::array<V, H> sums{};
+    std::array<V, H> scaled_x{};
+    if constexpr (Triangle) {
+      for (int i = 0; i < H; ++i) {
+        scaled_x[i] = V(product.alpha) * gather<V, H>(product.x, rows, i);
+      }
+    }
+    for (LocalId k = 0; k < slice.steps; ++k) {
+      const R* const step = values + Offset{k} * reals_per_step;
+      prefetch(step);
+      const auto columns = columns_at(k);
+      const auto is_stored = bits_as<BitsOf<R>>(P::load(step)) != std::bit_cast<BitsOf<R>>(padding<R>);
+      std::array<V, W> mirrored{};
+#pragma GCC unroll 6
+      for (int j = 0; j < W; ++j) {
+        const V x = where(is_stored, gather<V, W>(product.x, columns, j), V());
+#pragma GCC unroll 6
+        for (int i = 0; i < H; ++i) {
+          sums[i] = multiply_add(entry(step, i, j), x, sums[i]);
+          if constexpr (Triangle) {
+            mirrored[j] = multiply_add(conj(entry(step, i, j)), scaled_x[i], mirrored[j]);
+          }
+        }
+        mirrored[j] = where(is_stored, mirrored[j], V());
+      }
+      if constexpr (Triangle) {
+        scatter<true>(product.y, columns, mirrored);
+      }
+    }
+    return store(product, rows, row_count, sums);
+  }
+
+private:
+  PARTITA_INLINE static void prefetch([[maybe_unused]] const R* step) {
+    if constexpr (!on_gpu) {
+      constexpr std::size_t line = 64;
+      for (std::size_t byte = 0; byte < reals_per_step * sizeof(R); byte += line) {
+        __builtin_prefetch(reinterpret_cast<const char*>(step) + byte + 2048);
+      }
+    }
+  }
+
+  template <class Rows>
+  PARTITA_INLINE static P store(const Product<T>& product, Rows rows, int row_count, std::array<V, H> sums) {
+    P dot;
+    for (int i = 0; i < H; ++i) {
+      if (product.x_at_rows != nullptr) {
+        dot += real(conj(gather<V, H>(product.x_at_rows, rows, i)) * sums[i]);
+      }
+      V old{};
+      if (!Triangle && product.beta != T{}) {
+        old = gather<V, H>(product.y, rows, i);
+        old = product.beta == T{1} ? old : V(product.beta) * old;
+      }
+      // The last addition makes every zero positive; its sign would depend on the padding.
+      sums[i] = multiply_add(V(product.alpha), sums[i], old) + V();
+    }
+    scatter<Triangle>(product.y, rows, sums, row_count);
+    return dot;
+  }
+};
+
+/// Multiplies the `N` lanes of `slice` from `lane` on.
+template <class T, int H, int W, int N, bool Triangle>
+PARTITA_INLINE Pack<Real<T>, N> multiply_slice(const Product<T>& product, const Real<T>* all_values,
+                                               const LocalId* all_indices, const Slice slice, int lane) {
+  constexpr int height = slice_height<T>;
+  using Kernel = SliceKernel<T, H, W, N, height, Triangle>;
+  const Real<T>* const values = all_values + slice.first_block * (Kernel::reals_per_step / height) + lane;
+  const LocalId* const indices = all_indices + slice.first_index;
+  const Listed<LocalId> rows{.words = indices, .start = lane, .base = 0};
+  const int row_count = on_gpu ? 1 : slice.rows;
+  const auto listed = [&]<class Index>(Index /*type*/, int lanes) {
+    return [=](LocalId step) {
+      return Listed<Index>{.words = indices + lanes, .start = Offset{step} * lanes + lane, .base = slice.base};
+    };
+  };
+  switch (slice.kind) {
+    case Slice::Kind::runs: {
+      const Offset first = slice.base + lane;
+      return Kernel::multiply(product, values, slice, Consecutive{first}, N,
+                              [=](LocalId step) { return Consecutive{first + indices[step]}; });
+    }
+    case Slice::Kind::narrow: return Kernel::multiply(product, values, slice, rows, row_count, listed(std::uint16_t{}, height));
+    case Slice::Kind::wide: return Kernel::multiply(product, values, slice, rows, row_count, listed(LocalId{}, height));
+    case Slice::Kind::single: break;
+  }
+  const auto dot = SliceKernel<T, H, W, 1, 1, Triangle>::multiply(product, values, slice, rows, 1, listed(LocalId{}, 1));
+  return Pack<Real<T>, N>::generate([&](int k) { return k == 0 ? dot[0] : 0; });
+}
+
+}  // namespace partita::detail
