@@ -41,11 +41,28 @@ template <class V, int B, class Nodes, class T> PARTITA_INLINE V gather(const T*
   }
 }
 
+/// Adds a pack at any position as two aligned ones. Neighbouring diagonals overlap, and a load that
+/// straddles earlier stores has to wait for them to retire, which halves the speed of a triangle.
+template <class V, class T> PARTITA_INLINE void add_aligned(T* values, Offset first, V pack) {
+  using Index = BitsOf<Real<T>>;
+  using Indices = Pack<Index, V::width>;
+  const auto shift = static_cast<Index>(first & (V::width - 1));
+  T* const low = values + first - shift;
+  if (shift == 0) {
+    (V::load(low) + pack).store(low);
+  } else if constexpr (V::width > 1) {
+    const Indices from = Indices::generate([](int lane) { return lane; }) - shift;
+    const V rotated = permuted(pack, Indices::of(from.lanes & (V::width - 1)));
+    (V::load(low) + where(from >= 0, rotated, V())).store(low);
+    (V::load(low + V::width) + where(from >= 0, V(), rotated)).store(low + V::width);
+  }
+}
+
 /// Stores the first `count` lanes, or with `Add` adds them. Lanes that add may share a node.
 template <bool Add, class V, std::size_t B, class Nodes, class T>
 PARTITA_INLINE void scatter(T* values, Nodes nodes, const std::array<V, B>& packs, int count = V::width) {
   if constexpr (B == 1 && std::same_as<Nodes, Consecutive>) {
-    (Add ? V::load(values + nodes.first) + packs[0] : packs[0]).store(values + nodes.first);
+    Add ? add_aligned(values, nodes.first, packs[0]) : packs[0].store(values + nodes.first);
   } else {
     for (int lane = 0; lane < count; ++lane) {
       T* const target = values + nodes.node(lane) * Offset{B};

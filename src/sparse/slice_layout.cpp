@@ -137,7 +137,7 @@ private:
         highest = std::max(highest, column);
       }
     }
-    const bool is_narrow = height > 1 && highest - lowest <= std::numeric_limits<NarrowIndex>::max();
+    const bool is_narrow = height > 1 && highest - lowest <= std::numeric_limits<std::uint16_t>::max();
     const Offset first_index = std::ssize(indices);
     indices.resize(first_index + height + steps * height / (is_narrow ? 2 : 1));
     LocalId* const list = &indices[first_index];

@@ -75,6 +75,9 @@ using PackOf = std::conditional_t<is_complex<T>, ComplexPack<Pack<R, N>>, Pack<R
 template <class P> PARTITA_INLINE P real(ComplexPack<P> a) { return a.re; }
 template <class P> PARTITA_INLINE P imag(ComplexPack<P> a) { return a.im; }
 template <class P> PARTITA_INLINE ComplexPack<P> conj(ComplexPack<P> a) { return {a.re, -a.im}; }
+template <class P> PARTITA_INLINE ComplexPack<P> permuted(ComplexPack<P> a, auto from) {
+  return {permuted(a.re, from), permuted(a.im, from)};
+}
 /// The squared magnitude.
 template <class P> PARTITA_INLINE P abs2(ComplexPack<P> a) { return a.re * a.re + a.im * a.im; }
 

@@ -131,6 +131,15 @@ template <class To, class R, int N> PARTITA_INLINE Pack<To, N> bits_as(Pack<R, N
   return Pack<To, N>::of(__builtin_bit_cast(typename Pack<To, N>::Lanes, a.lanes));
 }
 
+/// The pack whose lane `k` is lane `from[k]` of `a`.
+template <class R, int N> PARTITA_INLINE Pack<R, N> permuted(Pack<R, N> a, Pack<BitsOf<R>, N> from) {
+#ifdef __clang__
+  return Pack<R, N>::of(__builtin_shufflevector(a.lanes, from.lanes));
+#else
+  return Pack<R, N>::of(__builtin_shuffle(a.lanes, from.lanes));
+#endif
+}
+
 /// Folds a pack's lanes into one with `combine`, which takes two packs of any width.
 template <class R, int N> PARTITA_INLINE R fold_lanes(Pack<R, N> a, const auto& combine) {
   if constexpr (N == 1) {

@@ -16,7 +16,8 @@ template <class T> [[gnu::always_inline]] inline void prefetch_ahead(const T* da
   __builtin_prefetch(reinterpret_cast<const char*>(data) + 2048);
 }
 
-template <class Measure, class... T> auto tally_in_double(const Measure& shared, Offset count, const T*... data) {
+template <class Measure, class... T>
+[[gnu::noinline, gnu::flatten]] auto tally_in_double(const Measure& shared, Offset count, const T*... data) {
   constexpr int width = simd_width<double>;
   const Measure measure = shared;
   using Packs = decltype(terms_at<double, width>(measure, 0, data...));
@@ -43,6 +44,10 @@ template <class Measure, class... T> auto tally_in_double(const Measure& shared,
   return total.template folded<Wide>();
 }
 
+template <class Measure, class... T> [[gnu::noinline]] auto wide_terms_at(const Measure& measure, Offset i, const T*... data) {
+  return terms_at<Wide, 1>(measure, i, data...);
+}
+
 template <class... T> bool has_extremes(Offset count, const T*... data) {
   if constexpr (can_be_extreme<T...>) {
     return tally_in_double(Extremes{}, count, data...).sums[0] > 0;
@@ -53,13 +58,13 @@ template <class... T> bool has_extremes(Offset count, const T*... data) {
 
 /// Adds a block to `total`.
 template <class Measure, class... T>
-[[gnu::flatten]] void add_block(WideTally<Measure, T...>& total, const Measure& measure, Offset count, const T*... data) {
+[[gnu::noinline]] void add_block(WideTally<Measure, T...>& total, const Measure& measure, Offset count, const T*... data) {
   auto updated = total;
   updated.add(tally_in_double(measure, count, data...));
   if (is_suspect(updated) && has_extremes(count, data...)) [[unlikely]] {
     updated = total;
     for (Offset i = 0; i < count; ++i) {
-      updated.add(terms_at<Wide, 1>(measure, i, data...));
+      updated.add(wide_terms_at(measure, i, data...));
     }
   }
   total = updated;
@@ -85,7 +90,7 @@ template <class Measure, class... T>
 /// Adds a block to `sums` and to the maxima of `total`. Whether a term is computed again in `Wide`
 /// depends on that entry alone, and so not on the partition.
 template <class Measure, class... T>
-void add_block_exactly(std::span<ExactSum> sums, WideTally<Measure, T...>& total, const Measure& measure, Offset count,
+[[gnu::noinline]] void add_block_exactly(std::span<ExactSum> sums, WideTally<Measure, T...>& total, const Measure& measure, Offset count,
                        const T*... data) {
   using Total = WideTally<Measure, T...>;
   alignas(simd_bytes) std::array<std::array<double, exact_block>, Total::sum_count + Total::max_count> terms;
@@ -99,7 +104,7 @@ void add_block_exactly(std::span<ExactSum> sums, WideTally<Measure, T...>& total
     }
     for (Offset i = has_extremes(count, data...) ? 0 : count; i < count; ++i) {
       if (needs_wide(block[i], i)) {
-        sums[k].add(terms_at<Wide, 1>(measure, i, data...).sums[k][0]);
+        sums[k].add(wide_terms_at(measure, i, data...).sums[k][0]);
         block[i] = 0;
       }
     }
@@ -108,7 +113,7 @@ void add_block_exactly(std::span<ExactSum> sums, WideTally<Measure, T...>& total
   for (std::size_t k = 0; k != Total::max_count; ++k) {
     for (Offset i = 0; i < count; ++i) {
       const double term = terms[Total::sum_count + k][i];
-      total.maxima[k] = max(total.maxima[k], needs_wide(term, i) ? terms_at<Wide, 1>(measure, i, data...).maxima[k]
+      total.maxima[k] = max(total.maxima[k], needs_wide(term, i) ? wide_terms_at(measure, i, data...).maxima[k]
                                                                  : Pack<Wide, 1>(term));
     }
   }

@@ -28,7 +28,7 @@ template <Scalar T> struct HostOperand {
 
 /// A block of an operand's entries, made contiguous, and padded with zeros to `exact_block`.
 template <Scalar T> struct StagedBlock {
-  StagedBlock(const HostOperand<T>& operand, Range block) {
+  [[gnu::noinline]] StagedBlock(const HostOperand<T>& operand, Range block) {
     for (Offset i = 0; i < block.size(); ++i) {
       values[i] = operand.data[(block.begin + i) * operand.stride];
     }

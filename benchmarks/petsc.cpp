@@ -1,0 +1,55 @@
+#include "petsc.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace partita::bench {
+
+Owned<Vec> to_petsc(const PartitionedVector<double>& x) {
+  Vec copy = nullptr;
+  check(VecCreate(PETSC_COMM_WORLD, &copy));
+  check(VecSetSizes(copy, x.partition().own_size(), PETSC_DETERMINE));
+  check(VecSetBlockSize(copy, x.partition().block_size()));
+  check(VecSetType(copy, VECSTANDARD));
+  PetscScalar* values = nullptr;
+  check(VecGetArray(copy, &values));
+  std::ranges::copy(x.own_values(), values);
+  check(VecRestoreArray(copy, &values));
+  return {copy, VecDestroy};
+}
+
+Owned<Mat> to_petsc(const PartitionedSparseMatrix<double>& a, MatType type) {
+  const CsrMatrix<double> plain = unblocked(a.local());
+  const IdMap ids = a.columns().map(Memory::host);
+  const std::vector<PetscInt> offsets(std::from_range, plain.pattern.offsets.host);
+  const std::vector<PetscInt> columns(
+      std::from_range, plain.pattern.indices.host | std::views::transform([&](LocalId local) { return ids.to_global(local); }));
+  Mat matrix = nullptr;
+  check(MatCreate(PETSC_COMM_WORLD, &matrix));
+  check(MatSetSizes(matrix, a.rows().own_size(), a.columns().own_size(), PETSC_DETERMINE, PETSC_DETERMINE));
+  check(MatSetBlockSizes(matrix, a.block().rows, a.block().columns));
+  check(MatSetType(matrix, MATAIJ));
+  const HostArray<double> values = plain.values.on_host();
+  check(MatSeqAIJSetPreallocationCSR(matrix, offsets.data(), columns.data(), values.data()));
+  check(MatMPIAIJSetPreallocationCSR(matrix, offsets.data(), columns.data(), values.data()));
+  if (std::string_view(type) == MATSBAIJ) {
+    check(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_TRUE));
+  }
+  check(MatConvert(matrix, type, MAT_INPLACE_MATRIX, &matrix));
+  return {matrix, MatDestroy};
+}
+
+double fresh_norm(Vec x, NormType type) {
+  PetscScalar* values = nullptr;
+  check(VecGetArray(x, &values));
+  check(VecRestoreArray(x, &values));
+  PetscReal result = 0;
+  check(VecNorm(x, type, &result));
+  return result;
+}
+
+PartitionedVector<double> rough_vector(const Partition& partition, int seed, double low) {
+  return {partition, KOKKOS_LAMBDA(GlobalId id) { return low + noise_of(seed, id); }};
+}
+
+}  // namespace partita::bench

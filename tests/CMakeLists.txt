@@ -1,0 +1,74 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Tests spend their time in the library, and there is a lot of them to compile.
+add_compile_options(-O1)
+
+add_library(hostile_mpi SHARED support/hostile_mpi.cpp)
+target_link_libraries(hostile_mpi PUBLIC MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(test_support OBJECT support/main.cpp support/testing.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC hostile_mpi partita::partita GTest::gmock)
+target_precompile_headers(test_support PRIVATE support/testing.hpp)
+
+# Lets Open MPI start as root and on few cores, quickly; lets MPICH 5 yield its core.
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct
+  OMPI_MCA_odls_base_sigkill_timeout=0
+  MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16
+  OMP_NUM_THREADS=2 OMP_PROC_BIND=false OMP_WAIT_POLICY=passive)
+
+function(partita_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS" "")
+  if(arg_RANKS)
+    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${arg_RANKS} ${MPIEXEC_PREFLAGS})
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} ${arg_UNPARSED_ARGUMENTS})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment};PARTITA_TEST_RANKS=${arg_RANKS}")
+  # Tests on real data need PARTITA_DATA_DIR.
+  if(name MATCHES real_data)
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "PARTITA_DATA_DIR is not set")
+  endif()
+endfunction()
+
+foreach(layer core comm partition vector sparse distance solvers io gallery)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  add_executable(test_${layer} ${sources})
+  target_link_libraries(test_${layer} PRIVATE test_support ZLIB::ZLIB)
+  target_precompile_headers(test_${layer} REUSE_FROM test_support)
+  foreach(ranks 1 2 3 4 7)
+    partita_add_test(${layer}.${ranks} RANKS ${ranks} $<TARGET_FILE:test_${layer}> --gtest_filter=-RealData.*:Scaling.*:Huge.*)
+  endforeach()
+endforeach()
+
+foreach(ranks 1 2 3 4 7)
+  foreach(layer distance io)
+    partita_add_test(${layer}.real_data.${ranks} RANKS ${ranks} $<TARGET_FILE:test_${layer}> --gtest_filter=RealData.*)
+  endforeach()
+endforeach()
+partita_add_test(scaling RANKS 64 $<TARGET_FILE:test_solvers> --gtest_filter=Scaling.*)
+
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
+add_library(metric_without_overload OBJECT EXCLUDE_FROM_ALL programs/metric_without_overload.cpp)
+target_link_libraries(metric_without_overload PRIVATE partita::partita)
+target_compile_definitions(metric_without_overload PRIVATE OMIT_THE_OVERLOAD)
+add_test(NAME metric_without_overload COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target metric_without_overload)
+set_tests_properties(metric_without_overload PROPERTIES PASS_REGULAR_EXPRESSION "has no reduce_for_distance overload")
+
+if(PARTITA_BUILD_PROGRAMS)
+  add_executable(lifecycle programs/lifecycle.cpp)
+  target_link_libraries(lifecycle PRIVATE partita::partita)
+
+  file(GLOB sources CONFIGURE_DEPENDS programs/*_test.cpp)
+  add_executable(test_programs programs/launch.cpp ${sources})
+  target_link_libraries(test_programs PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json)
+  target_precompile_headers(test_programs PRIVATE programs/launch.hpp)
+  target_compile_definitions(test_programs PRIVATE
+    MPIEXEC="${MPIEXEC_EXECUTABLE}" PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" HOSTILE_MPI="$<TARGET_FILE:hostile_mpi>")
+  partita_add_test(programs $<TARGET_FILE:test_programs> --gtest_filter=-RealData.*)
+  partita_add_test(programs.real_data $<TARGET_FILE:test_programs> --gtest_filter=RealData.*)
+endif()

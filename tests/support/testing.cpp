@@ -1,0 +1,150 @@
+#include "testing.hpp"
+
+#include <malloc.h>
+#include <zlib.h>
+
+#include <cstdlib>
+#include <fstream>
+
+namespace {
+
+thread_local long allocation_count = 0;
+thread_local long bytes_in_use = 0;
+thread_local long most_bytes = 0;
+
+void hold(long bytes) {
+  bytes_in_use += bytes;
+  most_bytes = std::max(most_bytes, bytes_in_use);
+}
+
+void* counted(void* block) {
+  if (block == nullptr) {
+    throw std::bad_alloc();
+  }
+  allocation_count += 1;
+  hold(static_cast<long>(malloc_usable_size(block)));
+  return block;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+void* operator new(std::size_t bytes) { return counted(std::malloc(std::max<std::size_t>(bytes, 1))); }
+[[gnu::noinline]] void operator delete(void* block) noexcept {
+  hold(-static_cast<long>(malloc_usable_size(block)));
+  std::free(block);
+}
+void operator delete(void* block, std::size_t /*bytes*/) noexcept { operator delete(block); }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+namespace partita::test {
+namespace {
+
+Partition chain_nodes(const Communicator& comm, Range elements) {
+  const bool is_first = comm.is_root();
+  const bool has_ghost = !is_first && elements.size() > 0;
+  return Partition::from_count(comm, elements.size() + (is_first ? 1 : 0))
+      .with_ghosts(std::vector<GlobalId>(has_ghost ? 1 : 0, elements.begin));
+}
+
+std::vector<Triplet<double>> chain_triplets(Range elements) {
+  std::vector<Triplet<double>> triplets;
+  for (GlobalId e = elements.begin; e < elements.end; ++e) {
+    triplets.insert(triplets.end(), {{e, e, 1}, {e, e + 1, -1}, {e + 1, e, -1}, {e + 1, e + 1, 1}});
+  }
+  return triplets;
+}
+
+}  // namespace
+
+const Communicator& world() {
+  static const Communicator comm(MPI_COMM_WORLD);
+  return comm;
+}
+
+const Communicator& reproducible_world() {
+  static const Communicator comm(MPI_COMM_WORLD, {.reproducible = true});
+  return comm;
+}
+
+const Communicator& reproducible_self() {
+  static const Communicator comm(MPI_COMM_SELF, {.reproducible = true});
+  return comm;
+}
+
+long allocations() { return allocation_count; }
+
+long heap_bytes() { return bytes_in_use; }
+
+long peak_bytes(const std::function<void()>& work) {
+  namespace tools = Kokkos::Tools::Experimental;
+  using Space = Kokkos::Tools::SpaceHandle;
+  tools::set_allocate_data_callback([](Space, const char*, const void*, std::uint64_t bytes) { hold(static_cast<long>(bytes)); });
+  tools::set_deallocate_data_callback([](Space, const char*, const void*, std::uint64_t bytes) { hold(-static_cast<long>(bytes)); });
+  const long before = bytes_in_use;
+  most_bytes = before;
+  work();
+  tools::set_allocate_data_callback(nullptr);
+  tools::set_deallocate_data_callback(nullptr);
+  return most_bytes - before;
+}
+
+int random_owner(int rank_count, GlobalId id, int seed) {
+  const int busy = rank_count < 3 ? rank_count : rank_count - 1;
+  return (static_cast<int>(noise_of(seed, id) * busy) + seed) % rank_count;
+}
+
+Partition random_partition(const Communicator& comm, GlobalId size, int seed) {
+  std::vector<GlobalId> own;
+  for (GlobalId id = 0; id < size; ++id) {
+    if (random_owner(comm.size(), id, seed) == comm.rank()) {
+      own.push_back(id);
+    }
+  }
+  std::ranges::shuffle(own, std::mt19937(seed));
+  return Partition::from_ids(comm, own);
+}
+
+Chain::Chain(const Communicator& comm)
+    : elements(even_share(4, comm.size(), comm.rank())), nodes(chain_nodes(comm, elements)),
+      matrix(nodes, nodes, chain_triplets(elements)) {}
+
+ScratchFolder::ScratchFolder()
+    : path_(std::filesystem::temp_directory_path() / compose("partita-test-{:x}", broadcast(world(), std::random_device()()))) {
+  if (world().is_root()) {
+    std::filesystem::create_directory(path_);
+  }
+  world().barrier();
+}
+
+ScratchFolder::~ScratchFolder() {
+  world().barrier();
+  if (world().is_root()) {
+    std::filesystem::remove_all(path_);
+  }
+}
+
+std::filesystem::path ScratchFolder::write(const std::string& name, std::string_view contents) const {
+  world().barrier();
+  if (world().is_root()) {
+    gzFile file = gzopen((path_ / name).c_str(), name.ends_with(".gz") ? "wb" : "wbT");
+    gzfwrite(std::to_address(contents.begin()), 1, contents.size(), file);
+    gzclose(file);
+  }
+  world().barrier();
+  return path_ / name;
+}
+
+std::string contents_of(const std::filesystem::path& path) {
+  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
+}
+
+void RealData::SetUp() {
+  const char* const folder = std::getenv("PARTITA_DATA_DIR");
+  if (folder == nullptr) {
+    GTEST_SKIP() << "PARTITA_DATA_DIR is not set";
+  }
+  data = folder;
+}
+
+}  // namespace partita::test
