@@ -16,18 +16,21 @@ struct Arguments {
 };
 
 void describe(CLI::App& app, Arguments& arguments) {
-  app.add_option("X", arguments.x, "A Matrix Market vector, a PETSc binary vector, or text with one number a line")->required();
+  app.add_option("X", arguments.x, "A Matrix Market vector, a PETSc binary vector, or text with one number a line")
+      ->required();
   app.add_option("Y", arguments.y, "The same")->required();
   app.add_option("--metric", arguments.metrics, "NAME or NAME:PARAMETER, such as Minkowski:2.5; may repeat")
       ->required()
       ->allow_extra_args(false);
   app.add_option("--weights", arguments.weights, "A vector of weights or periods, for the metrics that take them");
   app.add_option("--matrix", arguments.matrix, "The Matrix Market matrix of Mahalanobis and SqMahalanobis");
-  app.footer("Metrics: " + std::string(std::from_range, NamedMetric::names() | std::views::join_with(std::string_view(", "))));
+  app.footer("Metrics: " +
+             std::string(std::from_range, NamedMetric::names() | std::views::join_with(std::string_view(", "))));
 }
 
 /// An option that no metric reads is a mistake too: the result would silently ignore it.
-void require_match(std::span<const NamedMetric> metrics, bool (NamedMetric::*takes)() const, std::string_view option, bool given) {
+void require_match(std::span<const NamedMetric> metrics, bool (NamedMetric::*takes)() const, std::string_view option,
+                   bool given) {
   const auto taker = std::ranges::find_if(metrics, takes);
   if (taker != metrics.end() && !given) {
     throw Error("{} needs {} FILE", taker->name(), option);
@@ -43,8 +46,8 @@ program::Json measure_all(const Communicator& world, const Arguments& arguments,
   const PartitionedVector<T> x = x_file.read<T>();
   const auto require_length = [&](const Partition& other, const std::string& name, std::string_view what) {
     if (other.global_size() != x.partition().global_size()) {
-      throw Error("the lengths differ: {} has {} entries, and {} has {} {}", arguments.x, x.partition().global_size(), name,
-                  other.global_size(), what);
+      throw Error("the lengths differ: {} has {} entries, and {} has {} {}", arguments.x, x.partition().global_size(),
+                  name, other.global_size(), what);
     }
   };
   const PartitionedVector<T> y = y_file.read<T>();
@@ -83,7 +86,8 @@ program::Outcome work(const Communicator& world, const Arguments& arguments) {
   const VectorFile x = program::open_vector(world, arguments.x);
   const VectorFile y = program::open_vector(world, arguments.y);
   const bool has_complex_matrix =
-      !arguments.matrix.empty() && read_matrix_market_header(world, arguments.matrix).field == MatrixMarketHeader::Field::complex;
+      !arguments.matrix.empty() &&
+      read_matrix_market_header(world, arguments.matrix).field == MatrixMarketHeader::Field::complex;
   return {.report = x.is_complex() || y.is_complex() || has_complex_matrix
                         ? measure_all<std::complex<double>>(world, arguments, metrics, x, y)
                         : measure_all<double>(world, arguments, metrics, x, y)};

@@ -33,9 +33,11 @@ void describe(CLI::App& app, Arguments& arguments) {
   auto* gallery = app.add_option("--gallery", arguments.gallery, "A model problem instead of a file")
                       ->transform(CLI::IsMember({"poisson"}, CLI::ignore_case))
                       ->excludes(matrix);
-  gallery->needs(app.add_option("--size", arguments.size, "The model problem has this many nodes cubed")->needs(gallery));
+  gallery->needs(
+      app.add_option("--size", arguments.size, "The model problem has this many nodes cubed")->needs(gallery));
   app.add_option("--rhs", arguments.rhs, "The right side; by default the matrix times a vector of ones");
-  app.add_option("--method", arguments.method, "The Krylov method")->transform(CLI::IsMember({"auto", "cg"}, CLI::ignore_case));
+  app.add_option("--method", arguments.method, "The Krylov method")
+      ->transform(CLI::IsMember({"auto", "cg"}, CLI::ignore_case));
   app.add_option("--pc", arguments.preconditioner, "The preconditioner")
       ->transform(CLI::IsMember({"auto", "none", "jacobi"}, CLI::ignore_case));
   app.add_option("--rtol", arguments.relative_tolerance, "Stop at |b - A x| <= max(rtol |b|, atol)");
@@ -59,8 +61,9 @@ void check_outputs(const Communicator& world, const Arguments& arguments) {
     if (path->empty()) {
       continue;
     }
-    const bool clashes = std::ranges::any_of(std::array{&arguments.matrix, &arguments.rhs, &arguments.output},
-                                             [&](const std::string* other) { return other != path && is_same_file(*path, *other); });
+    const bool clashes =
+        std::ranges::any_of(std::array{&arguments.matrix, &arguments.rhs, &arguments.output},
+                            [&](const std::string* other) { return other != path && is_same_file(*path, *other); });
     raise_first(world, clashes ? std::optional(*path + ": this run already uses that file") : std::nullopt);
     const OutputFile trial(world, *path);
   }
@@ -74,7 +77,8 @@ template <Scalar T> PartitionedSparseMatrix<T> load_matrix(const Communicator& w
 }
 
 template <Scalar T>
-PartitionedVector<T> right_side(const PartitionedSparseMatrix<T>& a, const Arguments& arguments, const std::optional<VectorFile>& file) {
+PartitionedVector<T> right_side(const PartitionedSparseMatrix<T>& a, const Arguments& arguments,
+                                const std::optional<VectorFile>& file) {
   PartitionedVector<T> b(a.rows());
   if (!file) {
     PartitionedVector<T> ones(a.rows());
@@ -84,8 +88,8 @@ PartitionedVector<T> right_side(const PartitionedSparseMatrix<T>& a, const Argum
   }
   const PartitionedVector<T> given = file->read<T>();
   if (given.partition().global_size() != a.rows().global_size()) {
-    throw Error("{}: the right side has {} entries, but the matrix has {} rows", arguments.rhs, given.partition().global_size(),
-                a.rows().global_size());
+    throw Error("{}: the right side has {} entries, but the matrix has {} rows", arguments.rhs,
+                given.partition().global_size(), a.rows().global_size());
   }
   return redistributed(given, a.rows());
 }
@@ -105,14 +109,16 @@ std::string advice(const SolveResult& result) {
     case Reason::converged: break;
     case Reason::iteration_limit: return "raise --max-iterations, and check that the matrix is symmetric and definite";
     case Reason::attainable_accuracy:
-      return compose("rounding forbids this tolerance (the backward error is at most {:.1e}); raise --rtol", result.backward_error.value_or(1));
+      return compose("rounding forbids this tolerance (the backward error is at most {:.1e}); raise --rtol",
+                     result.backward_error.value_or(1));
     case Reason::indefinite: return "cg needs a symmetric or Hermitian matrix that is definite";
     case Reason::not_finite: return "look for inf or nan in the matrix and the right side";
   }
   return {};
 }
 
-template <Scalar T> program::Outcome solve(const Communicator& world, const Arguments& arguments, const std::optional<VectorFile>& rhs) {
+template <Scalar T>
+program::Outcome solve(const Communicator& world, const Arguments& arguments, const std::optional<VectorFile>& rhs) {
   program::Stopwatch stopwatch(world);
   const PartitionedSparseMatrix<T> a = load_matrix<T>(world, arguments);
   const double read_seconds = stopwatch.lap();
@@ -167,7 +173,8 @@ program::Outcome work(const Communicator& world, const Arguments& arguments) {
   check_outputs(world, arguments);
   const auto rhs = arguments.rhs.empty() ? std::nullopt : std::optional(program::open_vector(world, arguments.rhs));
   const bool has_complex_matrix =
-      !arguments.matrix.empty() && read_matrix_market_header(world, arguments.matrix).field == MatrixMarketHeader::Field::complex;
+      !arguments.matrix.empty() &&
+      read_matrix_market_header(world, arguments.matrix).field == MatrixMarketHeader::Field::complex;
   return has_complex_matrix || (rhs && rhs->is_complex()) ? solve<std::complex<double>>(world, arguments, rhs)
                                                           : solve<double>(world, arguments, rhs);
 }

@@ -4,7 +4,6 @@
 #include <partita/vector/norms.hpp>
 #include <partita/vector/transfers.hpp>
 
-
 namespace partita::bench {
 namespace {
 
@@ -36,6 +35,8 @@ void time_ghosts(const Harness& harness, LocalId count, bool scattered) {
   const auto make_partition = [&] { return Partition::from_count(world, own).with_ghosts(ghosts); };
   Vector x = rough_vector(make_partition(), 1);
   x.consistent();
+  const Communicator point_to_point(MPI_COMM_WORLD, {.transport = Transport::point_to_point});
+  Vector direct = rough_vector(Partition::from_count(point_to_point, own).with_ghosts(ghosts), 1);
 
   for (const auto& [type, target] : {std::pair{PETSCSFNEIGHBOR, 1.3}, std::pair{PETSCSFBASIC, 1.0}}) {
     const Owned<PetscSF> forest = make_forest(own, leaves, type);
@@ -56,6 +57,10 @@ void time_ghosts(const Harness& harness, LocalId count, bool scattered) {
     }
     const std::string peer = compose("PetscSF {}", type);
     harness.compare({"exchange: ghost update", input, target}, [&] { x.consistent(); }, {{peer, broadcast}});
+    if (target == 1) {
+      harness.compare({"exchange: ghost update, point to point", input}, [&] { direct.consistent(); },
+                      {{peer, broadcast}});
+    }
     const auto assemble = [&] {
       x.contribute([](View<double>) {});
       x.assemble();
@@ -79,8 +84,8 @@ void time_repartitioning(const Harness& harness, GlobalId size) {
   const std::string input = compose("{:g}", static_cast<double>(size));
   const Vector x = rough_vector(Partition::uniform(world, size), 1);
   const auto colour = [&](GlobalId id) { return static_cast<int>(noise_of(id / 16) * world.size()); };
-  const Partition to =
-      partition_by_colour(x.partition(), std::vector<int>(std::from_range, x.partition().own_nodes() | std::views::transform(colour)));
+  const Partition to = partition_by_colour(
+      x.partition(), std::vector<int>(std::from_range, x.partition().own_nodes() | std::views::transform(colour)));
   const Redistribution plan(x.partition(), to);
   Vector y(to);
 
@@ -103,7 +108,8 @@ void time_repartitioning(const Harness& harness, GlobalId size) {
   move();
   redistribute(plan, x, y);
   require_close("repartitioning", norm(y), fresh_norm(their_y));
-  harness.compare({"exchange: repartitioning plan", input}, [&] { Redistribution(x.partition(), to).forest().transport(); },
+  harness.compare({"exchange: repartitioning plan", input},
+                  [&] { Redistribution(x.partition(), to).forest().transport(); },
                   {{"VecScatterCreate", make_scatter}});
   harness.compare({"exchange: repartitioning", input}, [&] { redistribute(plan, x, y); }, {{"VecScatter", move}});
 }

@@ -2,6 +2,8 @@
 
 #include <partita/comm/collectives.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <chrono>
 #include <print>
@@ -20,13 +22,15 @@ double quantile(std::vector<double> values, double share) {
 }
 
 std::string readable(double seconds) {
-  return seconds >= 1 ? compose("{:.3g} s", seconds) : seconds >= 1e-3 ? compose("{:.3g} ms", seconds * 1e3) : compose("{:.3g} us", seconds * 1e6);
+  return seconds >= 1      ? compose("{:.3g} s", seconds)
+         : seconds >= 1e-3 ? compose("{:.3g} ms", seconds * 1e3)
+                           : compose("{:.3g} us", seconds * 1e6);
 }
 
 }  // namespace
 
-Harness::Harness(Communicator world, std::string filter, std::filesystem::path data)
-    : world_(std::move(world)), filter_(std::move(filter)), data_(std::move(data)) {}
+Harness::Harness(Communicator world, std::string filter, std::filesystem::path data, bool json)
+    : world_(std::move(world)), filter_(std::move(filter)), data_(std::move(data)), json_(json) {}
 
 double Harness::seconds(const std::function<void()>& run, int calls) const {
   world_.barrier();
@@ -72,10 +76,22 @@ void Harness::compare(const Job& job, const std::function<void()>& ours, const s
     ratios.push_back(their_times.back() / our_times.back());
   }
   const double ratio = quantile(ratios, 0.5);
-  if (world_.is_root()) {
+  if (world_.is_root() && json_) {
+    const nlohmann::ordered_json row{{"job", job.name},
+                                     {"input", job.input},
+                                     {"ranks", world_.size()},
+                                     {"seconds", quantile(our_times, 0.5) / job.repeats},
+                                     {"peer", peers[winner].name},
+                                     {"peer_seconds", quantile(their_times, 0.5) / job.repeats},
+                                     {"ratio", ratio},
+                                     {"quartiles", {quantile(ratios, 0.25), quantile(ratios, 0.75)}},
+                                     {"target", job.target ? nlohmann::ordered_json(*job.target) : nullptr}};
+    std::println("{}", row.dump());
+  } else if (world_.is_root()) {
     std::println("| {} | {} | {} | {} | {} | {} | {:.2f} | {:.2f}-{:.2f} | {} |", job.name, job.input, world_.size(),
                  readable(quantile(our_times, 0.5) / job.repeats), peers[winner].name,
-                 readable(quantile(their_times, 0.5) / job.repeats), ratio, quantile(ratios, 0.25), quantile(ratios, 0.75),
+                 readable(quantile(their_times, 0.5) / job.repeats), ratio, quantile(ratios, 0.25),
+                 quantile(ratios, 0.75),
                  job.target ? compose("{:g}{}", *job.target, ratio < *job.target ? " **missed**" : "") : "");
     std::fflush(stdout);
   }

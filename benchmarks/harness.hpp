@@ -25,11 +25,11 @@ struct Job {
   int repeats = 1;
 };
 
-/// Times jobs, and prints each as a row of a Markdown table.
+/// Times jobs, and prints each as a row of a Markdown table, or as a line of JSON.
 class Harness {
 public:
   /// Only jobs whose name starts with `filter` run. `data` is the folder of real matrices, if any.
-  Harness(Communicator world, std::string filter, std::filesystem::path data);
+  Harness(Communicator world, std::string filter, std::filesystem::path data, bool json);
 
   const Communicator& world() const { return world_; }
   const std::filesystem::path& data() const { return data_; }
@@ -49,6 +49,7 @@ private:
   Communicator world_;
   std::string filter_;
   std::filesystem::path data_;
+  bool json_;
 };
 
 /// Raises an `Error` unless the two sides agree to the relative `tolerance`.

@@ -35,10 +35,12 @@ std::map<std::string, std::function<double()>> plain_loops(const MetricOperands<
   };
   return {
       {"KLDivergence", loop([](double x, double y, double) { return x * std::log(x / y); }, std::identity{})},
-      {"GenKLDivergence", loop([](double x, double y, double) { return x * std::log(x / y) - x + y; }, std::identity{})},
+      {"GenKLDivergence",
+       loop([](double x, double y, double) { return x * std::log(x / y) - x + y; }, std::identity{})},
       {"JSDivergence", loop(jensen_shannon, std::identity{})},
       {"Minkowski:2.5", loop([](double x, double y, double) { return std::pow(std::abs(x - y), 2.5); }, root)},
-      {"WeightedMinkowski:2.5", loop([](double x, double y, double w) { return w * std::pow(std::abs(x - y), 2.5); }, root)},
+      {"WeightedMinkowski:2.5",
+       loop([](double x, double y, double w) { return w * std::pow(std::abs(x - y), 2.5); }, root)},
       {"RenyiDivergence:2.5", loop([](double x, double y, double) { return x * std::pow(x / y, 1.5); },
                                    [](double total) { return std::log(total) / 1.5; })},
   };
@@ -74,7 +76,8 @@ void time_all(const Harness& harness, GlobalId size) {
   const Contender one_pass{"one pass (Partita's dot)", [&] { keep(dot(x, y)); }};
 
   for (const std::string_view name : NamedMetric::names()) {
-    const std::string text = compose("{}{}", name, name.ends_with("Minkowski") || name.starts_with("Renyi") ? ":2.5" : "");
+    const std::string text =
+        compose("{}{}", name, name.ends_with("Minkowski") || name.starts_with("Renyi") ? ":2.5" : "");
     const auto ours = [&, metric = NamedMetric(text)] {
       Batch batch(harness.world());
       const Deferred<double> result = metric.add_to(batch, operands);
@@ -83,7 +86,8 @@ void time_all(const Harness& harness, GlobalId size) {
     };
     if (const auto loop = loops.find(text); loop != loops.end()) {
       require_close(text, ours(), loop->second());
-      harness.compare({"metric " + text, input, is_large ? 4 : 1}, ours, {{"plain loop", [&] { keep(loop->second()); }}});
+      harness.compare({"metric " + text, input, is_large ? 4 : 1}, ours,
+                      {{"plain loop", [&] { keep(loop->second()); }}});
     } else if (is_large) {
       harness.compare({"metric " + text, input}, ours, {one_pass});
     }

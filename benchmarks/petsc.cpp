@@ -22,8 +22,9 @@ Owned<Mat> to_petsc(const PartitionedSparseMatrix<double>& a, MatType type) {
   const CsrMatrix<double> plain = unblocked(a.local());
   const IdMap ids = a.columns().map(Memory::host);
   const std::vector<PetscInt> offsets(std::from_range, plain.pattern.offsets.host);
-  const std::vector<PetscInt> columns(
-      std::from_range, plain.pattern.indices.host | std::views::transform([&](LocalId local) { return ids.to_global(local); }));
+  const std::vector<PetscInt> columns(std::from_range,
+                                      plain.pattern.indices.host |
+                                          std::views::transform([&](LocalId local) { return ids.to_global(local); }));
   Mat matrix = nullptr;
   check(MatCreate(PETSC_COMM_WORLD, &matrix));
   check(MatSetSizes(matrix, a.rows().own_size(), a.columns().own_size(), PETSC_DETERMINE, PETSC_DETERMINE));
@@ -49,7 +50,9 @@ double fresh_norm(Vec x, NormType type) {
 }
 
 PartitionedVector<double> rough_vector(const Partition& partition, int seed, double low) {
-  return {partition, KOKKOS_LAMBDA(GlobalId id) { return low + noise_of(seed, id); }};
+  return {partition, KOKKOS_LAMBDA(GlobalId id){return low + noise_of(seed, id);
+}
+};  // namespace partita::bench
 }
 
 }  // namespace partita::bench

@@ -20,7 +20,8 @@ inline void check(PetscErrorCode code) {
 /// Shares a PETSc object, and destroys it with its last copy.
 template <class Handle> class Owned {
 public:
-  Owned(Handle handle, PetscErrorCode (*destroy)(Handle*)) : handle_(handle, [destroy](Handle last) { destroy(&last); }) {}
+  Owned(Handle handle, PetscErrorCode (*destroy)(Handle*))
+      : handle_(handle, [destroy](Handle last) { destroy(&last); }) {}
   explicit(false) operator Handle() const { return handle_.get(); }
 
 private:

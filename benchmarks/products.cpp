@@ -63,7 +63,8 @@ void solve(const Matrix& a, const Vector& b, Vector& x, const Jacobi<double>& ja
 }
 
 /// With a tolerance of zero both sides make a fixed number of iterations; otherwise they solve from scratch.
-void time_cg(const Harness& harness, const Job& job, const Matrix& a, const std::vector<Format>& formats, double tolerance) {
+void time_cg(const Harness& harness, const Job& job, const Matrix& a, const std::vector<Format>& formats,
+             double tolerance) {
   if (!harness.wants(job.name)) {
     return;
   }
@@ -124,11 +125,13 @@ void time_reproducible(const Harness& harness, const Job& job, const Matrix& sym
     solve(a, b, x, jacobi, {.relative_tolerance = 0, .max_iterations = iterations});
     harness.world().set_options({});
   };
-  harness.compare(job, [&] { iterate(ordered, true); }, {{"default mode, general storage", [&] { iterate(plain, false); }}});
+  harness.compare(job, [&] { iterate(ordered, true); },
+                  {{"default mode, general storage", [&] { iterate(plain, false); }}});
 }
 
 void time_definite(const Harness& harness, const std::string& input, const Matrix& a, const Targets& targets) {
-  if (std::ranges::any_of(std::array{symmetric_product, cg_iteration, cg_solve}, [&](auto job) { return harness.wants(job); })) {
+  if (std::ranges::any_of(std::array{symmetric_product, cg_iteration, cg_solve},
+                          [&](auto job) { return harness.wants(job); })) {
     const std::vector<Format> formats = formats_of(a, true);
     time_product(harness, {symmetric_product, input, targets.symmetric}, a, formats);
     time_cg(harness, {cg_iteration, input, targets.iteration, iterations}, a, formats, 0);
@@ -146,13 +149,15 @@ void time_definite(const Harness& harness, const std::string& input, const Matri
 }  // namespace
 
 void products(const Harness& harness) {
-  if (std::ranges::none_of(std::array{symmetric_product, general_product, cg_iteration, cg_solve, reproducible_iteration},
-                           [&](auto job) { return harness.wants(job); })) {
+  if (std::ranges::none_of(
+          std::array{symmetric_product, general_product, cg_iteration, cg_solve, reproducible_iteration},
+          [&](auto job) { return harness.wants(job); })) {
     return;
   }
   for (const GlobalId nodes : {10, 21, 100}) {
-    time_definite(harness, compose("Poisson, hexahedra, {}^3", nodes), renumbered(gallery::poisson(harness.world(), nodes)),
-                  nodes == 100 ? Targets{.symmetric = 2, .general = 1.4, .iteration = 2, .reproducible = 0.8} : Targets{});
+    time_definite(
+        harness, compose("Poisson, hexahedra, {}^3", nodes), renumbered(gallery::poisson(harness.world(), nodes)),
+        nodes == 100 ? Targets{.symmetric = 2, .general = 1.4, .iteration = 2, .reproducible = 0.8} : Targets{});
   }
   if (harness.data().empty()) {
     return;

@@ -27,7 +27,8 @@ void time_file(const Harness& harness, const std::string& input, const std::file
 void write_by_columns(const std::filesystem::path& path, const PartitionedSparseMatrix<double>& a) {
   const auto entries = a.own_triplets();
   std::ofstream file(path);
-  std::println(file, "%%MatrixMarket matrix coordinate real general\n{0} {0} {1}", a.rows().global_size(), entries.size());
+  std::println(file, "%%MatrixMarket matrix coordinate real general\n{0} {0} {1}", a.rows().global_size(),
+               entries.size());
   for (const auto& [row, column, value] : entries) {
     std::println(file, "{} {} {:.16e}", column + 1, row + 1, value + 1e-3 * noise_of(row, column));
   }

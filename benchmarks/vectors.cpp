@@ -43,10 +43,18 @@ public:
     time("vector dot", 1, [&] { return dot(x_, y_); }, "VecDot", their_dot);
     time("vector 2-norm", 1, [&] { return norm(x_); }, "VecNorm", [&] { return fresh_norm(their_x_); });
     time("vector 1-norm", 1, [&] { return norm(x_, 1); }, "VecNorm", [&] { return fresh_norm(their_x_, NORM_1); });
-    time("vector max-norm", 1.7, [&] { return norm_inf(x_); }, "VecNorm", [&] { return fresh_norm(their_x_, NORM_INFINITY); });
-    time("vector distance, Euclidean", 2, [&] { return distance(Euclidean{}, x_, y_); }, two_steps, their_distance(NORM_2));
-    time("vector distance, Cityblock", 2, [&] { return distance(Cityblock{}, x_, y_); }, two_steps, their_distance(NORM_1));
-    time("vector distance, Chebyshev", 2, [&] { return distance(Chebyshev{}, x_, y_); }, two_steps, their_distance(NORM_INFINITY));
+    time(
+        "vector max-norm", 1.7, [&] { return norm_inf(x_); }, "VecNorm",
+        [&] { return fresh_norm(their_x_, NORM_INFINITY); });
+    time(
+        "vector distance, Euclidean", 2, [&] { return distance(Euclidean{}, x_, y_); }, two_steps,
+        their_distance(NORM_2));
+    time(
+        "vector distance, Cityblock", 2, [&] { return distance(Cityblock{}, x_, y_); }, two_steps,
+        their_distance(NORM_1));
+    time(
+        "vector distance, Chebyshev", 2, [&] { return distance(Chebyshev{}, x_, y_); }, two_steps,
+        their_distance(NORM_INFINITY));
 
     axpy(0.5, x_, y_);
     check(VecAXPY(their_y_, 0.5, their_x_));
@@ -64,8 +72,10 @@ public:
         y[i] = std::max(x[i], y[i]);
       }
     };
-    harness_->compare({"vector dot", input_, 0.9}, [&] { keep(dot(x_, y_)); }, {{"bandwidth", [&] { stream(count, x, y); }}});
-    harness_->compare({"vector 2-norm", input_, 0.9}, [&] { keep(norm(x_)); }, {{"bandwidth", [&] { stream(count, x); }}});
+    harness_->compare({"vector dot", input_, 0.9}, [&] { keep(dot(x_, y_)); },
+                      {{"bandwidth", [&] { stream(count, x, y); }}});
+    harness_->compare({"vector 2-norm", input_, 0.9}, [&] { keep(norm(x_)); },
+                      {{"bandwidth", [&] { stream(count, x); }}});
     harness_->compare({"vector axpy", input_, 0.9}, [&] { axpy(1e-9, x_, y_); }, {{"bandwidth", rewrite}});
   }
 
@@ -75,14 +85,17 @@ public:
     const auto y = own_entries(exact, y_.own());
     const auto target = is_large_ ? std::optional(0.8) : std::nullopt;
     require_close("reproducible dot", dot(x, y), dot(x_, y_));
-    harness_->compare({"vector dot, reproducible", input_, target}, [&] { keep(dot(x, y)); }, {{"default mode", [&] { keep(dot(x_, y_)); }}});
-    harness_->compare({"vector 2-norm, reproducible", input_, target}, [&] { keep(norm(x)); }, {{"default mode", [&] { keep(norm(x_)); }}});
+    harness_->compare({"vector dot, reproducible", input_, target}, [&] { keep(dot(x, y)); },
+                      {{"default mode", [&] { keep(dot(x_, y_)); }}});
+    harness_->compare({"vector 2-norm, reproducible", input_, target}, [&] { keep(norm(x)); },
+                      {{"default mode", [&] { keep(norm(x_)); }}});
   }
 
 private:
   void time(const char* job, double large_target, const auto& ours, const char* peer, const auto& theirs) const {
     require_close(job, ours(), theirs());
-    harness_->compare({job, input_, is_large_ ? large_target : 1}, [&] { keep(ours()); }, {{peer, [&] { keep(theirs()); }}});
+    harness_->compare({job, input_, is_large_ ? large_target : 1}, [&] { keep(ours()); },
+                      {{peer, [&] { keep(theirs()); }}});
   }
 
   const Harness* harness_;

@@ -3,7 +3,10 @@ add_library(partita ${sources})
 add_library(partita::partita ALIAS partita)
 
 configure_file(${PROJECT_SOURCE_DIR}/cmake/config.hpp.in ${PROJECT_BINARY_DIR}/include/partita/config.hpp)
-target_include_directories(partita PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+target_sources(partita PUBLIC FILE_SET HEADERS
+  BASE_DIRS ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include
+  FILES ${headers} ${PROJECT_BINARY_DIR}/include/partita/config.hpp)
 target_compile_features(partita PUBLIC cxx_std_23)
 # Square roots in metrics vectorize only if they need not set errno.
 target_compile_options(partita PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)

@@ -65,6 +65,7 @@ if(PARTITA_BUILD_PROGRAMS)
 
   file(GLOB sources CONFIGURE_DEPENDS programs/*_test.cpp)
   add_executable(test_programs programs/launch.cpp ${sources})
+  target_include_directories(test_programs PRIVATE .)
   target_link_libraries(test_programs PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json)
   target_precompile_headers(test_programs PRIVATE programs/launch.hpp)
   target_compile_definitions(test_programs PRIVATE

@@ -14,7 +14,6 @@
 #include <partita/comm/strided_reductions.hpp>
 #include <partita/comm/text_file.hpp>
 #include <partita/comm/wire.hpp>
-#include <partita/config.hpp>
 #include <partita/core/array.hpp>
 #include <partita/core/complex_pack.hpp>
 #include <partita/core/error.hpp>
@@ -56,6 +55,7 @@
 #include <partita/sparse/eigen.hpp>
 #include <partita/sparse/partitioned_sparse_matrix.hpp>
 #include <partita/sparse/redistribution.hpp>
+#include <partita/sparse/transpose.hpp>
 #include <partita/sparse/triplets.hpp>
 #include <partita/vector/arithmetic.hpp>
 #include <partita/vector/batch.hpp>

@@ -24,7 +24,8 @@ template <class Result> Result or_fail(Result result) {
 }
 
 void agree_on_file(const Communicator& comm, std::string_view prefix, const auto& work) {
-  raise_first(comm, failure_of(work).transform([&](const std::string& cause) { return compose("{}: {}", prefix, cause); }));
+  raise_first(comm,
+              failure_of(work).transform([&](const std::string& cause) { return compose("{}: {}", prefix, cause); }));
 }
 
 }  // namespace

@@ -94,9 +94,9 @@ void broadcast_bytes(const Communicator& comm, std::span<std::byte> bytes, int r
 void all_gather_bytes(const Communicator& comm, std::span<const std::byte> mine, std::byte* all, Operation* operation) {
   announce(comm, operation != nullptr ? "a nonblocking all_gather" : "all_gather", mine.size());
   const int count = narrow<int>(mine.size(), "the size of a gathered value");
-  check(operation != nullptr
-            ? MPI_Iallgather(mine.data(), count, MPI_BYTE, all, count, MPI_BYTE, comm.native(), operation->add_request())
-            : MPI_Allgather(mine.data(), count, MPI_BYTE, all, count, MPI_BYTE, comm.native()),
+  check(operation != nullptr ? MPI_Iallgather(mine.data(), count, MPI_BYTE, all, count, MPI_BYTE, comm.native(),
+                                              operation->add_request())
+                             : MPI_Allgather(mine.data(), count, MPI_BYTE, all, count, MPI_BYTE, comm.native()),
         "MPI_Allgather");
 }
 

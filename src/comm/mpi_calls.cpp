@@ -34,8 +34,7 @@ void post_messages(Operation& operation, Tag tag, std::size_t item_bytes, const 
 }
 
 void keep_own_segment(const Communicator& comm, std::size_t item_bytes, const std::byte* sent, Memory sent_memory,
-                      const Segments& outgoing, std::byte* received, Memory received_memory,
-                      const Segments& incoming) {
+                      const Segments& outgoing, std::byte* received, Memory received_memory, const Segments& incoming) {
   for (const Segment& from : outgoing) {
     if (from.rank == comm.rank()) {
       const Segment& to = *std::ranges::find(incoming, from.rank, &Segment::rank);

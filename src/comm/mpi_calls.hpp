@@ -27,7 +27,6 @@ void post_messages(Operation& operation, Tag tag, std::size_t item_bytes, const 
 
 /// Copies this rank's segment for itself, and counts the others as traffic.
 void keep_own_segment(const Communicator& comm, std::size_t item_bytes, const std::byte* sent, Memory sent_memory,
-                      const Segments& outgoing, std::byte* received, Memory received_memory,
-                      const Segments& incoming);
+                      const Segments& outgoing, std::byte* received, Memory received_memory, const Segments& incoming);
 
 }  // namespace partita::detail

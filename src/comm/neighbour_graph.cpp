@@ -78,10 +78,10 @@ NeighbourGraph::NeighbourGraph(Communicator comm, const Segments& sends, const S
   const Edges sources(receives, comm_.rank());
   const Edges destinations(sends, comm_.rank());
   constexpr int reorder = 0;
-  const bool made = MPI_Dist_graph_create_adjacent(comm_.native(), sources.degree, sources.ranks.data(),
-                                                   sources.weights.data(), destinations.degree,
-                                                   destinations.ranks.data(), destinations.weights.data(),
-                                                   MPI_INFO_NULL, reorder, &handle_) == MPI_SUCCESS;
+  const bool made =
+      MPI_Dist_graph_create_adjacent(comm_.native(), sources.degree, sources.ranks.data(), sources.weights.data(),
+                                     destinations.degree, destinations.ranks.data(), destinations.weights.data(),
+                                     MPI_INFO_NULL, reorder, &handle_) == MPI_SUCCESS;
   if (all_reduce(comm_, made, Op::min)) {
     ++live_graphs;
     return;
@@ -112,7 +112,8 @@ bool mpi_is_gpu_aware() {
 
 struct NeighbourTransfer::Arguments {
   /// Calls a variant of `MPI_Neighbor_alltoallv`; `rest` are the arguments after the communicator.
-  int call(const auto& function, const NeighbourTransfer& transfer, const Region& from, const Region& to, auto... rest) {
+  int call(const auto& function, const NeighbourTransfer& transfer, const Region& from, const Region& to,
+           auto... rest) {
     send.describe(from, transfer.comm().rank(), transfer.entry_bytes_);
     receive.describe(to, transfer.comm().rank(), transfer.entry_bytes_);
     return function(send.base, send.counts.data(), send.displacements.data(), MPI_BYTE, receive.base,

@@ -111,7 +111,8 @@ void TextFile::finish_body(const std::optional<std::string>& failure, Offset lin
 }
 
 void TextFile::raise(const std::optional<std::string>& failure, Offset line) const {
-  raise_first(comm_, failure.transform([&](const std::string& cause) { return compose("{}: {}", place(line), cause); }));
+  raise_first(comm_,
+              failure.transform([&](const std::string& cause) { return compose("{}: {}", place(line), cause); }));
 }
 
 std::string TextFile::place(Offset line) const { return compose("{}:{}", name_, std::max<Offset>(line, 1)); }

@@ -53,6 +53,37 @@ Integers magnitude_bits(Doubles terms) { return bits_as<std::uint64_t>(abs(terms
 constexpr auto larger = [](auto a, auto b) { return where(a > b, a, b); };
 constexpr auto smaller = [](auto a, auto b) { return where(a < b, a, b); };
 
+/// Two bins take a hundred bits off the top of a block, which is usually all that there is.
+struct Split {
+  /// The bins are right if all terms are below `2^bound`. `keep(i, rest)` gets what they leave.
+  Split(std::span<const double> terms, int bound, const auto& keep)
+      : upper(bound - Bin::bits), lower(upper.exponent - Bin::bits - 1) {
+    Integers high;
+    Integers low = std::numeric_limits<std::uint64_t>::max();
+    Integers left;
+    for (std::size_t i = 0; i < terms.size(); i += Doubles::width) {
+      const Doubles pack = Doubles::load(&terms[i]);
+      const Doubles rest = lower.take(upper.take(pack));
+      keep(i, rest);
+      high = larger(high, magnitude_bits(pack));
+      low = smaller(low, magnitude_bits(pack));
+      left = larger(left, magnitude_bits(rest));
+    }
+    largest = fold_lanes(high, larger);
+    smallest = fold_lanes(low, smaller);
+    largest_rest = fold_lanes(left, larger);
+  }
+
+  Bin upper;
+  Bin lower;
+  std::uint64_t largest;
+  std::uint64_t smallest;
+  std::uint64_t largest_rest;
+};
+
+/// The least power of two above a magnitude.
+int bound_of(std::uint64_t magnitude) { return static_cast<int>(magnitude >> 52U) - 1022; }
+
 }  // namespace
 
 ExactSum::ExactSum(std::span<const std::int64_t, word_count> words) {
@@ -93,38 +124,32 @@ bool ExactSum::add(std::span<double> terms, bool give_up_on_extremes) {
   const std::span<double> packed = terms.first(terms.size() / width * width);
   const std::span<double> tail = terms.subspan(packed.size());
 
-  Integers high;
-  Integers low = std::numeric_limits<std::uint64_t>::max();
-  for (std::size_t i = 0; i < packed.size(); i += width) {
-    const Integers magnitude = magnitude_bits(Doubles::load(&packed[i]));
-    high = larger(high, magnitude);
-    low = smaller(low, magnitude);
-  }
-  constexpr auto too_large = std::bit_cast<std::uint64_t>(0x1p1000);
-  std::uint64_t largest = fold_lanes(high, larger);
+  // Neighbouring blocks are of like size, so a guess at the bound usually settles this one in one pass.
+  const Split guess(packed, expected_bound_, [](std::size_t, Doubles) {});
+  const bool is_too_large = guess.largest >= std::bit_cast<std::uint64_t>(0x1p1000);
   if (give_up_on_extremes &&
-      (largest >= too_large || fold_lanes(low, smaller) < std::bit_cast<std::uint64_t>(tiny_sum) ||
+      (is_too_large || guess.smallest < std::bit_cast<std::uint64_t>(tiny_sum) ||
        !std::ranges::all_of(tail, [](double t) { return std::isfinite(t) && std::abs(t) >= tiny_sum; }))) {
     return false;
   }
-
-  for (const double term : largest >= too_large ? terms : tail) {
+  for (const double term : is_too_large ? terms : tail) {
     add(Wide{term});
   }
-  // Two bins take a hundred bits off the top of the block, which is usually all that there is.
-  while (largest != 0 && largest < too_large) {
-    const int bound = static_cast<int>(largest >> 52U) - 1022;
-    Bin upper(bound - Bin::bits);
-    Bin lower(upper.exponent - Bin::bits - 1);
-    Integers left;
-    for (std::size_t i = 0; i < packed.size(); i += width) {
-      const Doubles rest = lower.take(upper.take(Doubles::load(&packed[i])));
-      rest.store(&packed[i]);
-      left = larger(left, magnitude_bits(rest));
-    }
-    add_integer(upper.multiples(packed.size()), upper.exponent);
-    add_integer(lower.multiples(packed.size()), lower.exponent);
-    largest = fold_lanes(left, larger);
+  if (is_too_large) {
+    return true;
+  }
+  const auto add_bins = [&](const Split& split) {
+    add_integer(split.upper.multiples(packed.size()), split.upper.exponent);
+    add_integer(split.lower.multiples(packed.size()), split.lower.exponent);
+    return split.largest_rest;
+  };
+  if (bound_of(guess.largest) <= expected_bound_ && guess.largest_rest == 0) {
+    add_bins(guess);
+    return true;
+  }
+  expected_bound_ = bound_of(guess.largest) + 2;
+  for (std::uint64_t largest = guess.largest; largest != 0;) {
+    largest = add_bins(Split(packed, bound_of(largest), [&](std::size_t i, Doubles rest) { rest.store(&packed[i]); }));
   }
   return true;
 }

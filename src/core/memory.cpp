@@ -2,7 +2,6 @@
 
 #include <partita/core/error.hpp>
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -69,12 +68,8 @@ std::shared_ptr<std::byte> allocate(const char* label, std::size_t bytes, Memory
   }
   start_kokkos();
   try {
-    if (memory != Memory::host) {
-      return allocate_in<DeviceSpace>(label, bytes);
-    }
-    auto data = allocate_in<Kokkos::HostSpace>(label, bytes);
-    prefer_huge_pages(data.get(), bytes);
-    return data;
+    return memory == Memory::host ? allocate_in<Kokkos::HostSpace>(label, bytes)
+                                  : allocate_in<DeviceSpace>(label, bytes);
   } catch (const std::exception&) {  // Kokkos's type for this differs between releases.
     throw LocalError("out of memory: cannot allocate {} bytes for {}", bytes, label);
   }
@@ -94,13 +89,6 @@ void copy_bytes(void* to, Memory to_memory, const void* from, Memory from_memory
     } else {
       copy_between<DeviceSpace, DeviceSpace>(to, from, bytes);
     }
-  }
-}
-
-void prefer_huge_pages(void* data, std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
-  if (std::align(huge_page, huge_page, data, bytes) != nullptr) {
-    madvise(data, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // Only advice: failure is harmless.
   }
 }
 

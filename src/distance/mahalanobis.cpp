@@ -5,7 +5,8 @@
 namespace partita::detail {
 
 template <Scalar T>
-ScaledProduct<T>::ScaledProduct(const PartitionedSparseMatrix<T>& q, const PartitionedVector<T>& x, const PartitionedVector<T>* y)
+ScaledProduct<T>::ScaledProduct(const PartitionedSparseMatrix<T>& q, const PartitionedVector<T>& x,
+                                const PartitionedVector<T>* y)
     : d(x.partition()), qd(x.partition()) {
   using R = Real<T>;
   if (y != nullptr) {

@@ -86,8 +86,8 @@ constexpr std::array entries{
 
 std::size_t index_of(std::string_view name) {
   const auto lower = [](unsigned char c) { return std::tolower(c); };
-  const auto* const found =
-      std::ranges::find_if(entries, [&](const Entry& known) { return std::ranges::equal(known.name, name, {}, lower, lower); });
+  const auto* const found = std::ranges::find_if(
+      entries, [&](const Entry& known) { return std::ranges::equal(known.name, name, {}, lower, lower); });
   if (found == entries.end()) {
     throw Error("unknown metric {:?}; the known ones are {}", name,
                 std::string(std::from_range, NamedMetric::names() | std::views::join_with(std::string_view(", "))));
@@ -96,7 +96,8 @@ std::size_t index_of(std::string_view name) {
 }
 
 template <class T>
-Deferred<double> add(const Entry& metric, Adder<T> adder, Batch& batch, const MetricOperands<T>& operands, double value) {
+Deferred<double> add(const Entry& metric, Adder<T> adder, Batch& batch, const MetricOperands<T>& operands,
+                     double value) {
   if (adder == nullptr) {
     throw Error("{} is not defined for complex vectors", metric.name);
   }
@@ -110,18 +111,22 @@ Deferred<double> add(const Entry& metric, Adder<T> adder, Batch& batch, const Me
 
 NamedMetric::NamedMetric(std::string_view text) : index_(index_of(text.substr(0, text.find(':')))) {
   if (text.contains(':') != entries.at(index_).takes_parameter) {
-    throw text.contains(':') ? Error("{} takes no parameter", name()) : Error("{0} needs a parameter, as in {0}:2.5", name());
+    throw text.contains(':') ? Error("{} takes no parameter", name())
+                             : Error("{0} needs a parameter, as in {0}:2.5", name());
   }
   if (text.contains(':')) {
     const std::string_view number = text.substr(text.find(':') + 1);
     const char* const end = number.data() + number.size();
-    if (const auto [stop, error] = std::from_chars(std::to_address(number.begin()), end, parameter_); error != std::errc{} || stop != end) {
+    if (const auto [stop, error] = std::from_chars(std::to_address(number.begin()), end, parameter_);
+        error != std::errc{} || stop != end) {
       throw Error("the parameter of {}, {:?}, is not a number", name(), number);
     }
   }
 }
 
-std::vector<std::string_view> NamedMetric::names() { return {std::from_range, entries | std::views::transform(&Entry::name)}; }
+std::vector<std::string_view> NamedMetric::names() {
+  return {std::from_range, entries | std::views::transform(&Entry::name)};
+}
 
 std::string_view NamedMetric::name() const { return entries.at(index_).name; }
 bool NamedMetric::takes_weights() const { return entries.at(index_).takes_weights; }

@@ -36,7 +36,8 @@ void add_row(Buffer<Triplet<double>>& triplets, GlobalId row, GlobalId n) {
       const bool is_cut = corner != own_corner && (node[0] == 0 || other[0] == 0);
       entry = {.row = row,
                .column = other[0] + n * (other[1] + n * other[2]),
-               .value = (entry ? entry->value : 0) + (is_cut ? 0 : weight * stiffness.at(std::popcount(corner ^ own_corner)))};
+               .value = (entry ? entry->value : 0) +
+                        (is_cut ? 0 : weight * stiffness.at(std::popcount(corner ^ own_corner)))};
     }
   }
   for (const auto& entry : stencil) {
@@ -52,7 +53,8 @@ PartitionedSparseMatrix<double> poisson(const Communicator& comm, GlobalId nodes
   if (nodes < 2) {
     throw Error("a box needs at least 2 nodes along each side, not {}", nodes);
   }
-  require_memory(comm, std::pow(static_cast<double>(nodes), 3) * 27 * 52 / comm.size(), compose("a box of {}^3 nodes", nodes));
+  require_memory(comm, std::pow(static_cast<double>(nodes), 3) * 27 * 52 / comm.size(),
+                 compose("a box of {}^3 nodes", nodes));
   const Partition partition = Grid(comm, {nodes, nodes, nodes}).partition();
   Buffer<Triplet<double>> triplets;
   triplets.reserve(27UZ * partition.own_size());

@@ -21,9 +21,11 @@ std::string uncommented(std::string_view line) {
   return text;
 }
 
-template <class Value> Value choose(Words& words, std::string_view what, std::initializer_list<std::pair<std::string_view, Value>> known) {
+template <class Value>
+Value choose(Words& words, std::string_view what, std::initializer_list<std::pair<std::string_view, Value>> known) {
   const std::string_view word = words.word();
-  if (const auto found = std::ranges::find(known, word, &std::pair<std::string_view, Value>::first); found != known.end()) {
+  if (const auto found = std::ranges::find(known, word, &std::pair<std::string_view, Value>::first);
+      found != known.end()) {
     return found->second;
   }
   const std::string names(std::from_range, known | std::views::keys | std::views::join_with(std::string_view(", ")));
@@ -37,11 +39,16 @@ void parse_banner(std::string_view line, MatrixMarketHeader& header) {
   choose<bool>(words, "object", {{"matrix", true}});
   header.is_array = choose<bool>(words, "layout", {{"coordinate", false}, {"array", true}});
   header.field = choose<Field>(words, "field",
-                               {{"real", Field::real}, {"double", Field::real}, {"integer", Field::real},
-                                {"complex", Field::complex}, {"pattern", Field::pattern}});
+                               {{"real", Field::real},
+                                {"double", Field::real},
+                                {"integer", Field::real},
+                                {"complex", Field::complex},
+                                {"pattern", Field::pattern}});
   header.symmetry = choose<Symmetry>(words, "symmetry",
-                                     {{"general", Symmetry::general}, {"symmetric", Symmetry::symmetric},
-                                      {"skew-symmetric", Symmetry::skew_symmetric}, {"hermitian", Symmetry::hermitian}});
+                                     {{"general", Symmetry::general},
+                                      {"symmetric", Symmetry::symmetric},
+                                      {"skew-symmetric", Symmetry::skew_symmetric},
+                                      {"hermitian", Symmetry::hermitian}});
   if (header.is_array && header.field == Field::pattern) {
     throw LocalError("an array cannot be a pattern");
   }
@@ -56,7 +63,8 @@ void parse_sizes(Words words, MatrixMarketHeader& header) {
     throw LocalError("a size is negative");
   }
   if (header.symmetry != Symmetry::general && header.rows != header.columns) {
-    throw LocalError("a matrix stored as one triangle must be square, but this one is {} by {}", header.rows, header.columns);
+    throw LocalError("a matrix stored as one triangle must be square, but this one is {} by {}", header.rows,
+                     header.columns);
   }
   if (!header.is_array) {
     return;
@@ -87,7 +95,8 @@ MatrixMarketHeader read_market_header(TextFile& file) {
       has_banner = true;
     } else if (const Words words(line); !words.at_end()) {
       if (!has_banner) {
-        throw LocalError("expected a banner such as \"%%MatrixMarket matrix coordinate real general\", but found {}", quoted(line));
+        throw LocalError("expected a banner such as \"%%MatrixMarket matrix coordinate real general\", but found {}",
+                         quoted(line));
       }
       parse_sizes(words, header);
       has_sizes = true;
@@ -95,7 +104,8 @@ MatrixMarketHeader read_market_header(TextFile& file) {
     return true;
   });
   if (!has_sizes) {
-    throw Error("{}: the file ends before its {}", file.end_of_head(), has_banner ? "size line" : "Matrix Market banner");
+    throw Error("{}: the file ends before its {}", file.end_of_head(),
+                has_banner ? "size line" : "Matrix Market banner");
   }
   return header;
 }

@@ -65,12 +65,16 @@ private:
       throw Error("{}: the entries are complex, and cannot be read as real", file_.name());
     }
     if (block_size < 1 || header_.rows % block_size != 0 || header_.columns % block_size != 0) {
-      throw Error("{}: a matrix of {} by {} does not divide into blocks of {}", place, header_.rows, header_.columns, block_size);
+      throw Error("{}: a matrix of {} by {} does not divide into blocks of {}", place, header_.rows, header_.columns,
+                  block_size);
     }
     // Each number takes at least a digit and a separator.
-    const int numbers = (header_.is_array ? 0 : 2) + (header_.field == Field::complex ? 2 : header_.field == Field::real ? 1 : 0);
+    const int numbers = (header_.is_array ? 0 : 2) + (header_.field == Field::complex ? 2
+                                                      : header_.field == Field::real  ? 1
+                                                                                      : 0);
     if (header_.entries > (file_.body_bytes() + 1) / (2 * numbers)) {
-      throw Error("{}: the size line promises {} entries, but the file is too short for them; is it truncated?", place, header_.entries);
+      throw Error("{}: the size line promises {} entries, but the file is too short for them; is it truncated?", place,
+                  header_.entries);
     }
     const GlobalId longest = std::max(header_.rows, header_.columns);
     if (longest / comm_.size() >= std::numeric_limits<LocalId>::max()) {
@@ -79,8 +83,9 @@ private:
     // Assembly holds each entry in three forms, and a matrix is of no use without room for a few vectors.
     const double bytes = static_cast<double>(header_.entries) * (is_mirrored() ? 2 : 1) * (28 + 3 * sizeof(T)) +
                          static_cast<double>(longest) * (16 + 4 * sizeof(T));
-    require_memory(comm_, bytes / comm_.size(),
-                   compose("{}: a matrix of {} by {} with {} entries", place, header_.rows, header_.columns, header_.entries));
+    require_memory(
+        comm_, bytes / comm_.size(),
+        compose("{}: a matrix of {} by {} with {} entries", place, header_.rows, header_.columns, header_.entries));
   }
 
   void parse(std::string_view line) {
@@ -130,7 +135,8 @@ private:
   void require_promised_count(Offset before) {
     const Offset found = all_reduce(comm_, std::ssize(triplets_), Op::sum);
     if (found < header_.entries) {
-      throw Error("{}: the file ends after {} of the {} entries that its size line promises", file_.end_of_body(), found, header_.entries);
+      throw Error("{}: the file ends after {} of the {} entries that its size line promises", file_.end_of_body(),
+                  found, header_.entries);
     }
     if (found > header_.entries) {
       locate([&](Offset k) {
@@ -155,7 +161,9 @@ private:
       entry.row = row++;
       entry.column = column;
     }
-    const auto check_all = [&] { std::ranges::for_each(triplets_, [&](const Triplet<T>& entry) { check_diagonal(entry); }); };
+    const auto check_all = [&] {
+      std::ranges::for_each(triplets_, [&](const Triplet<T>& entry) { check_diagonal(entry); });
+    };
     if (is_mirrored() && all_reduce(comm_, failure_of(check_all).has_value(), Op::max)) {
       locate([&](Offset k) { check_diagonal(triplets_[k]); });
     }
@@ -171,11 +179,14 @@ private:
     }
     using Place = std::array<GlobalId, 2>;
     const auto meeting_node = [&](const Triplet<T>& entry) { return std::min(entry.row, entry.column) / block_size; };
-    const Route route(comm_, nodes.find_owners(Buffer<GlobalId>(std::from_range, triplets_ | std::views::transform(meeting_node))));
+    const Route route(
+        comm_, nodes.find_owners(Buffer<GlobalId>(std::from_range, triplets_ | std::views::transform(meeting_node))));
     const Buffer<Place> places = route.send([&](Offset k) { return Place{triplets_[k].row, triplets_[k].column}; });
     Buffer<Place> sorted = places;
     std::ranges::sort(sorted);
-    const auto has_mirror = [&](Place at) -> char { return at[0] < at[1] && std::ranges::binary_search(sorted, Place{at[1], at[0]}); };
+    const auto has_mirror = [&](Place at) -> char {
+      return at[0] < at[1] && std::ranges::binary_search(sorted, Place{at[1], at[0]});
+    };
     const Buffer<char> doubled = route.reply(Buffer<char>(std::from_range, places | std::views::transform(has_mirror)));
     locate([&](Offset k) {
       if (doubled[k] != 0) {
@@ -205,12 +216,13 @@ private:
 }  // namespace
 
 template <Scalar T>
-PartitionedSparseMatrix<T> read_matrix_market(const Communicator& comm, const std::filesystem::path& path, int block_size) {
+PartitionedSparseMatrix<T> read_matrix_market(const Communicator& comm, const std::filesystem::path& path,
+                                              int block_size) {
   const Phase phase("read");
   return MarketReader<T>(comm, path).read(block_size);
 }
 
-#define PARTITA_INSTANTIATE(T) \
+#define PARTITA_INSTANTIATE(T)                                                                                         \
   template PartitionedSparseMatrix<T> read_matrix_market(const Communicator&, const std::filesystem::path&, int);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 

@@ -45,7 +45,8 @@ template <Scalar T> void write_matrix_market(const std::filesystem::path& path, 
   file.commit();
 }
 
-#define PARTITA_INSTANTIATE(T) template void write_matrix_market(const std::filesystem::path&, const PartitionedVector<T>&);
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template void write_matrix_market(const std::filesystem::path&, const PartitionedVector<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 
 }  // namespace partita

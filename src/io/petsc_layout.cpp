@@ -39,15 +39,19 @@ std::optional<PetscVectorLayout> PetscVectorLayout::of(const BinaryFile& file) {
   const Offset body = file.size() - 2 * id_bytes;
   for (const Offset entry_bytes : {8, 16, 4}) {
     if (body >= 0 && body % entry_bytes == 0 && body / entry_bytes == size) {
-      return PetscVectorLayout{
-          .size = size, .head_bytes = 2 * id_bytes, .real_bytes = std::min<Offset>(entry_bytes, 8), .is_complex = entry_bytes == 16};
+      return PetscVectorLayout{.size = size,
+                               .head_bytes = 2 * id_bytes,
+                               .real_bytes = std::min<Offset>(entry_bytes, 8),
+                               .is_complex = entry_bytes == 16};
     }
   }
-  throw Error("{}: a PETSc vector of {} entries is promised, but {} bytes follow; the file is truncated or holds more than one object",
+  throw Error("{}: a PETSc vector of {} entries is promised, but {} bytes follow; the file is truncated or holds more "
+              "than one object",
               file.name(), size, std::max<Offset>(body, 0));
 }
 
-template <Scalar T> PartitionedVector<T> PetscVectorLayout::read(const BinaryFile& file, const Communicator& comm) const {
+template <Scalar T>
+PartitionedVector<T> PetscVectorLayout::read(const BinaryFile& file, const Communicator& comm) const {
   const Offset entry_bytes = real_bytes * (is_complex ? 2 : 1);
   require_memory(comm, static_cast<double>(size) * static_cast<double>(entry_bytes + 2 * sizeof(T)) / comm.size(),
                  compose("{}: a vector of {} entries", file.name(), size));
@@ -55,7 +59,8 @@ template <Scalar T> PartitionedVector<T> PetscVectorLayout::read(const BinaryFil
   Buffer<std::byte> bytes(partition.own_size() * entry_bytes);
   file.read(head_bytes + even_share(size, comm.size(), comm.rank()).begin * entry_bytes, bytes);
   const auto real_at = [&](Offset byte) {
-    return static_cast<Real<T>>(real_bytes == 8 ? from_big_endian<double>(&bytes[byte]) : from_big_endian<float>(&bytes[byte]));
+    return static_cast<Real<T>>(real_bytes == 8 ? from_big_endian<double>(&bytes[byte])
+                                                : from_big_endian<float>(&bytes[byte]));
   };
   Buffer<T> values(partition.own_size());
   for (Offset i = 0; i < std::ssize(values); ++i) {
@@ -67,7 +72,8 @@ template <Scalar T> PartitionedVector<T> PetscVectorLayout::read(const BinaryFil
   return {partition, values};
 }
 
-#define PARTITA_INSTANTIATE(T) template PartitionedVector<T> PetscVectorLayout::read(const BinaryFile&, const Communicator&) const;
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template PartitionedVector<T> PetscVectorLayout::read(const BinaryFile&, const Communicator&) const;
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 
 }  // namespace partita::detail

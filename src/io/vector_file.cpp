@@ -20,7 +20,8 @@ struct TextHead {
 /// A line that starts like a number is data, even if it is malformed. Skipping it would lose an entry.
 bool is_title(std::string_view line) {
   const std::string_view word = Words(line).word();
-  return std::string_view("0123456789+-.").find(word.front()) == std::string_view::npos && !detail::parse_unusual_number(word);
+  return std::string_view("0123456789+-.").find(word.front()) == std::string_view::npos &&
+         !detail::parse_unusual_number(word);
 }
 
 /// Passes over blank lines, comments and one title.
@@ -63,7 +64,8 @@ template <Scalar T> PartitionedVector<T> read_market(const Communicator& comm, c
   const Partition partition = (is_column ? matrix.rows() : matrix.columns()).without_ghosts();
   const auto id_of = [&](const Triplet<T>& entry) { return is_column ? entry.row : entry.column; };
   const std::vector<Triplet<T>> entries = matrix.own_triplets();
-  const Route route(comm, partition.find_owners(Buffer<GlobalId>(std::from_range, entries | std::views::transform(id_of))));
+  const Route route(comm,
+                    partition.find_owners(Buffer<GlobalId>(std::from_range, entries | std::views::transform(id_of))));
   const IdMap ids = partition.map(Memory::host);
   Buffer<T> values(partition.own_size(), T{});
   for (const Triplet<T>& entry : route.send([&](Offset k) { return entries[k]; })) {
@@ -86,7 +88,8 @@ VectorFile::VectorFile(Communicator comm, std::filesystem::path path) : comm_(st
   if (head.has_banner) {
     const MatrixMarketHeader header = detail::read_market_header(file);
     if (header.rows != 1 && header.columns != 1) {
-      throw Error("{}: a vector has one row or one column, but this is {} by {}", file.end_of_head(), header.rows, header.columns);
+      throw Error("{}: a vector has one row or one column, but this is {} by {}", file.end_of_head(), header.rows,
+                  header.columns);
     }
     format_ = Format::matrix_market;
     is_complex_ = header.field == MatrixMarketHeader::Field::complex;

@@ -14,8 +14,9 @@ std::optional<double> parse_unusual_number(std::string_view word) {
   std::string text(word.starts_with('+') && !word.starts_with("+-") ? word.substr(1) : word);
   std::ranges::replace_if(text, [](char c) { return c == 'D' || c == 'd'; }, 'e');
   // Fortran drops the letter from an exponent of three digits.
-  if (const std::size_t sign = text.find_last_of("+-");
-      sign != std::string::npos && sign > 0 && sign + 4 == text.size() && text.contains('.') && text.find_first_of("eE") == std::string::npos) {
+  if (const std::size_t sign = text.find_last_of("+-"); sign != std::string::npos && sign > 0 &&
+                                                        sign + 4 == text.size() && text.contains('.') &&
+                                                        text.find_first_of("eE") == std::string::npos) {
     text.insert(sign, "e");
   }
   const auto parse = [&](auto& value) {

@@ -29,20 +29,20 @@ Partition::OwnerSearch make_directory(const Communicator& comm, std::span<const 
   const Range share = even_share(size, comm.size(), comm.rank());
   const HostArray<int> owners("directory", share.size(), nobody);
   raise_first(comm, failure_of([&] {
-    for (const Segment& claimant : route.incoming()) {
-      for (const GlobalId id : std::span(claimed).subspan(claimant.offset, claimant.count)) {
-        if (const int earlier = std::exchange(owners[id - share.begin], claimant.rank); earlier != nobody) {
-          throw LocalError("id {} is owned twice, by ranks {} and {}", id, earlier, claimant.rank);
-        }
-      }
-    }
-  }));
+                for (const Segment& claimant : route.incoming()) {
+                  for (const GlobalId id : std::span(claimed).subspan(claimant.offset, claimant.count)) {
+                    if (const int earlier = std::exchange(owners[id - share.begin], claimant.rank); earlier != nobody) {
+                      throw LocalError("id {} is owned twice, by ranks {} and {}", id, earlier, claimant.rank);
+                    }
+                  }
+                }
+              }));
   raise_first(comm, failure_of([&] {
-    if (const int* hole = std::ranges::find(owners, nobody); hole != owners.end()) {
-      throw LocalError("id {} is owned by nobody; the {} own ids of all ranks must cover 0 to {}",
-                       share.begin + (hole - owners.begin()), size, size - 1);
-    }
-  }));
+                if (const int* hole = std::ranges::find(owners, nobody); hole != owners.end()) {
+                  throw LocalError("id {} is owned by nobody; the {} own ids of all ranks must cover 0 to {}",
+                                   share.begin + (hole - owners.begin()), size, size - 1);
+                }
+              }));
 
   return [comm, size, share, owners](std::span<const GlobalId> ids) {
     const Route questions = route_to_keepers(comm, size, ids);

@@ -52,8 +52,8 @@ void ForestChannel::Slots::copy_from_mpi() {
 
 std::size_t ForestChannel::slot_bytes_of(std::span<const Flow> flows) {
   std::size_t alignment = 1;
-  const std::size_t end =
-      for_each_flow(flows, [&](const Flow& flow, std::size_t) { alignment = std::max(alignment, flow.from.alignment); });
+  const std::size_t end = for_each_flow(
+      flows, [&](const Flow& flow, std::size_t) { alignment = std::max(alignment, flow.from.alignment); });
   return round_up(end, alignment);
 }
 
@@ -67,8 +67,9 @@ ForestChannel::ForestChannel(std::shared_ptr<const NeighbourGraph> graph, std::s
 }
 
 void ForestChannel::pack(std::byte* buffer) const {
-  for_each_flow(flows_,
-                [&](const Flow& flow, std::size_t offset) { from_->pack(flow.from, buffer + offset, shape_.slot_bytes); });
+  for_each_flow(flows_, [&](const Flow& flow, std::size_t offset) {
+    from_->pack(flow.from, buffer + offset, shape_.slot_bytes);
+  });
 }
 
 HostArray<std::byte> ForestChannel::snapshot() const {

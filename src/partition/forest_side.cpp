@@ -28,11 +28,12 @@ void copy_entries(Memory memory, Offset count, std::size_t entry_bytes, From fro
     for_each_index("partita::copy_words", memory, count, KOKKOS_LAMBDA(Offset k) { copy_word(k, 0); });
     return;
   }
-  for_each_index("partita::copy_entries", memory, count, KOKKOS_LAMBDA(Offset k) {
-    for (std::size_t byte = 0; byte < entry_bytes; byte += sizeof(Word)) {
-      copy_word(k, byte);
-    }
-  });
+  for_each_index(
+      "partita::copy_entries", memory, count, KOKKOS_LAMBDA(Offset k) {
+        for (std::size_t byte = 0; byte < entry_bytes; byte += sizeof(Word)) {
+          copy_word(k, byte);
+        }
+      });
 }
 
 template <class Byte> auto slot_address(Byte* buffer, std::size_t slot_bytes) {
@@ -109,7 +110,8 @@ Merge ForestSide::merge(Memory memory, const std::byte* buffer, std::size_t slot
 void ForestSide::pack(const Source& field, std::byte* buffer, std::size_t slot_bytes) const {
   if (in_place && slot_bytes == field.entry_bytes && field.memory == Memory::host) {
     for (const auto& [slots, entries] : std::views::zip(segments, *in_place)) {
-      std::copy_n(field.data + entries.offset * slot_bytes, slots.count * slot_bytes, buffer + slots.offset * slot_bytes);
+      std::copy_n(field.data + entries.offset * slot_bytes, slots.count * slot_bytes,
+                  buffer + slots.offset * slot_bytes);
     }
     return;
   }
@@ -122,7 +124,8 @@ void ForestSide::pack(const Source& field, std::byte* buffer, std::size_t slot_b
 void ForestSide::unpack(const std::byte* buffer, std::size_t slot_bytes, const Target& field) const {
   if (in_place && slot_bytes == field.entry_bytes && field.memory == Memory::host) {
     for (const auto& [slots, entries] : std::views::zip(segments, *in_place)) {
-      std::copy_n(buffer + slots.offset * slot_bytes, slots.count * slot_bytes, field.data + entries.offset * slot_bytes);
+      std::copy_n(buffer + slots.offset * slot_bytes, slots.count * slot_bytes,
+                  field.data + entries.offset * slot_bytes);
     }
     return;
   }

@@ -36,8 +36,8 @@ std::vector<int> call_metis(const Jagged<GlobalId>& edges, idx_t parts) {
   idx_t constraints = 1;
   idx_t cut = 0;
   Buffer<idx_t> colours(vertices);
-  if (const int status = METIS_PartGraphKway(&vertices, &constraints, offsets.data(), neighbours.data(), nullptr, nullptr,
-                                             nullptr, &parts, nullptr, nullptr, nullptr, &cut, colours.data());
+  if (const int status = METIS_PartGraphKway(&vertices, &constraints, offsets.data(), neighbours.data(), nullptr,
+                                             nullptr, nullptr, &parts, nullptr, nullptr, nullptr, &cut, colours.data());
       status != METIS_OK) {
     throw LocalError("METIS failed with status {}", status);
   }
@@ -58,7 +58,8 @@ std::vector<int> partition_graph(const Partition& partition, const Jagged<Global
   const int count = parts.value_or(comm.size());
   agree(comm, [&] {
     if (count < 1 || edges.size() != nodes.own_size()) {
-      throw LocalError("cannot cut {} own nodes with {} lists of edges into {} parts", nodes.own_size(), edges.size(), count);
+      throw LocalError("cannot cut {} own nodes with {} lists of edges into {} parts", nodes.own_size(), edges.size(),
+                       count);
     }
     for (const GlobalId node : edges.values) {
       if (node < 0 || node >= nodes.global_size()) {

@@ -68,7 +68,8 @@ Box padded(const Communicator& comm, Box box, const GridOptions& options) {
   return agree(comm, [&] {
     const bool is_empty = std::ranges::any_of(box, [](Range range) { return range.size() == 0; });
     double points = 1;
-    for (const auto [range, layers] : std::views::zip(box, per_axis(options.ghost_layers, box.size(), "ghost_layers"))) {
+    for (const auto [range, layers] :
+         std::views::zip(box, per_axis(options.ghost_layers, box.size(), "ghost_layers"))) {
       if (layers < 0) {
         throw LocalError("the number of ghost layers, {}, is negative", layers);
       }

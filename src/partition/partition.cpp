@@ -14,7 +14,9 @@ namespace {
 /// Hashes each run of consecutive ids, so a list and a range of the same ids agree.
 std::uint64_t fingerprint_of(const Communicator& comm, std::span<const GlobalId> listed, Range range, int block_size) {
   std::uint64_t hash = hash_of(comm.rank());
-  const auto add_run = [&](GlobalId first, Offset length) { hash = hash_of(hash, first * block_size, length * block_size); };
+  const auto add_run = [&](GlobalId first, Offset length) {
+    hash = hash_of(hash, first * block_size, length * block_size);
+  };
   for (const auto run : listed | std::views::chunk_by([](GlobalId a, GlobalId b) { return a + 1 == b; })) {
     add_run(run.front(), std::ssize(run));
   }
@@ -72,7 +74,9 @@ Partition Partition::from_count(const Communicator& comm, GlobalId own_count) {
   const Range own{.begin = ends[comm.rank()] - count, .end = ends[comm.rank()]};
   const GlobalId size = ends.back();
   auto search = [ends = std::move(ends)](std::span<const GlobalId> nodes) {
-    const auto owner = [&](GlobalId node) { return static_cast<int>(std::ranges::upper_bound(ends, node) - ends.begin()); };
+    const auto owner = [&](GlobalId node) {
+      return static_cast<int>(std::ranges::upper_bound(ends, node) - ends.begin());
+    };
     return Buffer<int>(std::from_range, nodes | std::views::transform(owner));
   };
   return Partition({.comm = comm,
@@ -163,8 +167,8 @@ Partition Partition::with_block_size(int block_size) const {
   const Ownership& own = ownership();
   Partition result = *this;
   result.block_size_ = block_size;
-  result.fingerprint_ = fingerprint_of(comm(), own.listed.ids(),
-                                       {.begin = own.first_own_node, .end = own.first_own_node + own.own_nodes}, block_size);
+  result.fingerprint_ = fingerprint_of(
+      comm(), own.listed.ids(), {.begin = own.first_own_node, .end = own.first_own_node + own.own_nodes}, block_size);
   return result;
 }
 
@@ -173,6 +177,19 @@ Partition Partition::nodes() const {
   result.block_size_ = 1;
   result.fingerprint_ = node_fingerprint();
   return result;
+}
+
+Partition Partition::unblocked() const {
+  if (block_size_ == 1) {
+    return *this;
+  }
+  const auto global = [ids = map(Memory::host)](LocalId local) { return ids.to_global(local); };
+  const Buffer<GlobalId> all(std::from_range, std::views::iota(0, local_size()) | std::views::transform(global));
+  auto search = [search = ownership().search, size = block_size_](std::span<const GlobalId> ids) {
+    return search(
+        Buffer<GlobalId>(std::from_range, ids | std::views::transform([=](GlobalId id) { return id / size; })));
+  };
+  return from_rule(comm(), std::span(all).first(own_size()), search).with_ghosts(std::span(all).subspan(own_size()));
 }
 
 Partition Partition::reordered(std::span<const LocalId> order) const {
@@ -215,8 +232,8 @@ LocalId Partition::checked(LocalId local) const {
 
 std::vector<GlobalId> Partition::own_nodes() const {
   const IdMap ids = map(Memory::host);
-  return {std::from_range,
-          std::views::iota(0, ids.own_nodes) | std::views::transform([&](LocalId node) { return ids.global_node(node); })};
+  return {std::from_range, std::views::iota(0, ids.own_nodes) |
+                               std::views::transform([&](LocalId node) { return ids.global_node(node); })};
 }
 
 std::string Partition::description() const {
@@ -246,7 +263,8 @@ const StarForest& Partition::forest() const {
 
 void require_same_own_ids(const Partition& a, std::string_view a_name, const Partition& b, std::string_view b_name) {
   if (a.fingerprint() != b.fingerprint()) {
-    throw Error("own ids differ between {}, with {}, and {}, with {}", a_name, a.description(), b_name, b.description());
+    throw Error("own ids differ between {}, with {}, and {}, with {}", a_name, a.description(), b_name,
+                b.description());
   }
 }
 

@@ -67,7 +67,8 @@ SidePointer rewritten(const ForestSide& side, const auto& expand) {
     const Offset first = std::ssize(positions);
     for (Offset slot = segment.offset; slot < segment.offset + segment.count; ++slot) {
       const Range range = expand(slot);
-      positions.append_range(std::views::iota(narrow<LocalId>(range.begin, "a position"), narrow<LocalId>(range.end, "a position")));
+      positions.append_range(
+          std::views::iota(narrow<LocalId>(range.begin, "a position"), narrow<LocalId>(range.end, "a position")));
     }
     if (std::ssize(positions) > first) {
       segments.push_back({.rank = segment.rank, .offset = first, .count = std::ssize(positions) - first});
@@ -128,7 +129,8 @@ struct StarForest::State {
 StarForest::StarForest(const Communicator& comm, SidePointer roots, SidePointer leaves)
     : state_(std::make_shared<State>(comm, std::move(roots), std::move(leaves))) {}
 
-StarForest::StarForest(const Communicator& comm, LocalId root_extent, std::span<const Leaf> leaves, Neighbours neighbours)
+StarForest::StarForest(const Communicator& comm, LocalId root_extent, std::span<const Leaf> leaves,
+                       Neighbours neighbours)
     : StarForest(
           comm,
           [root_extent](GlobalId root) {
@@ -144,11 +146,20 @@ StarForest::StarForest(const Communicator& comm, const std::function<LocalId(Glo
   const Phase phase("exchange set-up");
   const Route route(comm, Buffer<int>(std::from_range, leaves | std::views::transform(&Leaf::owner)), neighbours);
   const Buffer<GlobalId> keys = route.send([&](Offset k) { return leaves[k].root; });
-  state_ = agree(comm, [&] {
-    const Buffer<LocalId> root_positions(std::from_range, keys | std::views::transform(std::cref(position_of)));
-    const Buffer<LocalId> leaf_positions(
-        std::from_range, route.order() | std::views::transform([&](Offset k) { return leaves[k].position; }));
-    return std::make_shared<State>(comm, std::make_shared<ForestSide>(route.incoming(), root_positions), leaf_side(route.outgoing(), leaf_positions));
+  const auto roots = agree(
+      comm, [&] { return Buffer<LocalId>(std::from_range, keys | std::views::transform(std::cref(position_of))); });
+  *this = {route, roots, Buffer<LocalId>(std::from_range, leaves | std::views::transform(&Leaf::position))};
+}
+
+StarForest::StarForest(const Route& route, std::span<const LocalId> roots, std::span<const LocalId> leaves) {
+  state_ = agree(route.comm(), [&] {
+    if (std::ssize(roots) != total_count(route.incoming()) || leaves.size() != route.order().size()) {
+      throw LocalError("{} roots and {} leaves do not match the items of the route", roots.size(), leaves.size());
+    }
+    const Buffer<LocalId> sorted(std::from_range,
+                                 route.order() | std::views::transform([&](Offset k) { return leaves[k]; }));
+    return std::make_shared<State>(route.comm(), std::make_shared<ForestSide>(route.incoming(), roots),
+                                   leaf_side(route.outgoing(), sorted));
   });
 }
 
@@ -247,14 +258,16 @@ StarForest StarForest::with_leaves_moved(std::span<const LocalId> places) const 
     if (std::ssize(places) < leaves.extent) {
       throw LocalError("{} places were given for leaves that reach position {}", places.size(), leaves.extent - 1);
     }
-    const auto moved = leaves.positions.host | std::views::transform([&](LocalId position) { return places[position]; });
+    const auto moved =
+        leaves.positions.host | std::views::transform([&](LocalId position) { return places[position]; });
     return StarForest(comm(), state_->roots, leaf_side(leaves.segments, Buffer<LocalId>(std::from_range, moved)));
   });
 }
 
 Buffer<Offset> StarForest::leaf_offsets(std::span<const Offset> root_offsets, LocalId leaf_extent) const {
   const Buffer<Offset> lengths(
-      std::from_range, root_offsets | std::views::pairwise_transform([](Offset begin, Offset end) { return end - begin; }));
+      std::from_range,
+      root_offsets | std::views::pairwise_transform([](Offset begin, Offset end) { return end - begin; }));
   Buffer<Offset> offsets = agree(comm(), [&] {
     if (std::ssize(lengths) < state_->roots->extent || leaf_extent < state_->leaves->extent) {
       throw LocalError("jagged data has {} roots and {} leaves, but the forest reaches {} and {}", lengths.size(),

@@ -76,11 +76,12 @@ private:
     T* const x = x_->mutable_own().data();
     T* const p = p_.mutable_own().data();
     const auto step = [&](auto z) {
-      for_each_index("partita::cg_advance", r.partition().own_size(), KOKKOS_LAMBDA(Offset i) {
-        const T direction = p[i];
-        p[i] = z(i) + beta * direction;
-        x[i] += alpha * direction;
-      });
+      for_each_index(
+          "partita::cg_advance", r.partition().own_size(), KOKKOS_LAMBDA(Offset i) {
+            const T direction = p[i];
+            p[i] = z(i) + beta * direction;
+            x[i] += alpha * direction;
+          });
     };
     const Vector* scaling = preconditioner_.scaling();
     const T* const z = (scaling != nullptr || preconditioner_.is_identity() ? r : q_).own().data();
@@ -108,8 +109,9 @@ SolveResult cg(OperatorArgument<T> a, const PartitionedVector<T>& b, Partitioned
   return detail::refine<T>(a, b, x, options, std::ref(method));
 }
 
-#define PARTITA_INSTANTIATE(T) \
-  template SolveResult cg(OperatorRef<T>, const PartitionedVector<T>&, PartitionedVector<T>&, OperatorRef<T>, const SolveOptions&);
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template SolveResult cg(OperatorRef<T>, const PartitionedVector<T>&, PartitionedVector<T>&, OperatorRef<T>,          \
+                          const SolveOptions&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 
 }  // namespace partita

@@ -19,11 +19,13 @@ void record(const SolveOptions& options, SolveResult& result, double residual) {
 
 void validate(const Communicator& comm, const SolveOptions& options, double relative) {
   const auto bits = [](double value) { return std::bit_cast<std::int64_t>(value); };
-  require_same(comm, static_cast<std::int64_t>(hash_of(bits(relative), bits(options.absolute_tolerance), options.max_iterations) >> 40U),
+  require_same(comm,
+               static_cast<std::int64_t>(
+                   hash_of(bits(relative), bits(options.absolute_tolerance), options.max_iterations) >> 40U),
                "the digest of the tolerances and the iteration limit");
   if (!(relative >= 0 && options.absolute_tolerance >= 0 && options.max_iterations >= 0)) {
-    throw Error("the tolerances ({} relative, {} absolute) and the iteration limit ({}) must not be negative or NaN", relative,
-                options.absolute_tolerance, options.max_iterations);
+    throw Error("the tolerances ({} relative, {} absolute) and the iteration limit ({}) must not be negative or NaN",
+                relative, options.absolute_tolerance, options.max_iterations);
   }
 }
 
@@ -53,8 +55,8 @@ bool Cycle::proceeds(double residual) {
 }
 
 template <Scalar T>
-SolveResult refine(OperatorRef<T> a, const PartitionedVector<T>& b, PartitionedVector<T>& x, const SolveOptions& options,
-                   const std::function<void(Cycle&, PartitionedVector<T>&)>& method) {
+SolveResult refine(OperatorRef<T> a, const PartitionedVector<T>& b, PartitionedVector<T>& x,
+                   const SolveOptions& options, const std::function<void(Cycle&, PartitionedVector<T>&)>& method) {
   const Phase phase("solve");
   const double relative = options.relative_tolerance.value_or(std::same_as<Real<T>, float> ? 1e-5 : 1e-8);
   validate(x.comm(), options, relative);
@@ -93,7 +95,8 @@ SolveResult refine(OperatorRef<T> a, const PartitionedVector<T>& b, PartitionedV
       break;
     }
     // A power of two scales without rounding.
-    const auto unit = static_cast<Real<T>>(std::min<double>(std::exp2(std::logb(result.residual)), std::numeric_limits<Real<T>>::max()));
+    const auto unit = static_cast<Real<T>>(
+        std::min<double>(std::exp2(std::logb(result.residual)), std::numeric_limits<Real<T>>::max()));
     transform(r, KOKKOS_LAMBDA(T entry) { return entry / unit; }, r);
     const double target = is_first ? std::max(tolerance, result.residual * std::numeric_limits<Real<T>>::epsilon())
                                    : std::max(tolerance / 4, result.residual * later_cycle_reduction);
@@ -107,7 +110,7 @@ SolveResult refine(OperatorRef<T> a, const PartitionedVector<T>& b, PartitionedV
   return result;
 }
 
-#define PARTITA_INSTANTIATE(T) \
+#define PARTITA_INSTANTIATE(T)                                                                                         \
   template SolveResult refine(OperatorRef<T>, const PartitionedVector<T>&, PartitionedVector<T>&, const SolveOptions&, \
                               const std::function<void(Cycle&, PartitionedVector<T>&)>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)

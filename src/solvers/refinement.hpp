@@ -30,7 +30,7 @@ private:
 /// Runs `method(cycle, r)` until the true residual meets the tolerance or stops improving. This is
 /// where every method's stopping rule and result come from. Collective.
 template <Scalar T>
-SolveResult refine(OperatorRef<T> a, const PartitionedVector<T>& b, PartitionedVector<T>& x, const SolveOptions& options,
-                   const std::function<void(Cycle&, PartitionedVector<T>&)>& method);
+SolveResult refine(OperatorRef<T> a, const PartitionedVector<T>& b, PartitionedVector<T>& x,
+                   const SolveOptions& options, const std::function<void(Cycle&, PartitionedVector<T>&)>& method);
 
 }  // namespace partita::detail

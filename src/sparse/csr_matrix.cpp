@@ -1,6 +1,65 @@
 #include <partita/sparse/csr_matrix.hpp>
 
+#include <partita/core/error.hpp>
+
+#include <numeric>
+
 namespace partita {
+
+bool CsrPattern::operator==(const CsrPattern& other) const {
+  const auto are_equal = [](const auto& a, const auto& b) {
+    return a.size() == b.size() && (a.data() == b.data() || std::ranges::equal(a, b));
+  };
+  return columns == other.columns && are_equal(offsets.host, other.offsets.host) &&
+         are_equal(indices.host, other.indices.host);
+}
+
+TransposedPattern::TransposedPattern(const CsrPattern& original) {
+  const HostArray<LocalId> positions("transposed positions",
+                                     narrow<LocalId>(original.size(), "the number of blocks to transpose"));
+  const HostArray<LocalId> indices("columns", original.size());
+  const HostArray<Offset> offsets("row offsets", Offset{original.columns} + 2, 0);
+  for (const LocalId column : original.indices.host) {
+    ++offsets[Offset{column} + 2];
+  }
+  std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
+  for (LocalId row = 0; row < original.rows(); ++row) {
+    const Range entries = original.row(row);
+    for (Offset k = entries.begin; k < entries.end; ++k) {
+      const Offset place = offsets[original.indices.host[k] + 1]++;
+      indices[place] = row;
+      positions[place] = static_cast<LocalId>(k);
+    }
+  }
+  pattern = {
+      .columns = original.rows(), .offsets = Mirrored(offsets.first(offsets.size() - 1)), .indices = Mirrored(indices)};
+  sources = Mirrored(positions);
+}
+
+template <Scalar T> void gather_transposed(const T* from, BlockShape block, std::span<const LocalId> sources, T* to) {
+  if (block == BlockShape{}) {
+    for_each_index("partita::gather", sources.size(), KOKKOS_LAMBDA(Offset k) { to[k] = from[sources[k]]; });
+    return;
+  }
+  for_each_index(
+      "partita::transpose_blocks", sources.size(), KOKKOS_LAMBDA(Offset k) {
+        for (int j = 0; j < block.columns; ++j) {
+          for (int i = 0; i < block.rows; ++i) {
+            to[(k * block.columns + j) * block.rows + i] =
+                from[(Offset{sources[k]} * block.rows + i) * block.columns + j];
+          }
+        }
+      });
+}
+
+template <Scalar T> CsrMatrix<T> transposed(const CsrMatrix<T>& matrix) {
+  const TransposedPattern flipped(matrix.pattern);
+  const Array<T> values("matrix", matrix.values.size());
+  gather_transposed(matrix.values.data(), matrix.block, flipped.sources.device.span(), values.data());
+  return {.pattern = flipped.pattern,
+          .block = {.rows = matrix.block.columns, .columns = matrix.block.rows},
+          .values = values};
+}
 
 template <Scalar T> CsrMatrix<T> unblocked(const CsrMatrix<T>& matrix) {
   const auto [height, width] = matrix.block;
@@ -71,8 +130,10 @@ template <Scalar T> bool is_hermitian(const CsrMatrix<T>& matrix) {
   return std::ranges::all_of(unmatched, [](Range rest) { return rest.size() == 0; });
 }
 
-#define PARTITA_INSTANTIATE(T) \
-  template CsrMatrix<T> unblocked(const CsrMatrix<T>&); \
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template CsrMatrix<T> unblocked(const CsrMatrix<T>&);                                                                \
+  template void gather_transposed(const T*, BlockShape, std::span<const LocalId>, T*);                                 \
+  template CsrMatrix<T> transposed(const CsrMatrix<T>&);                                                               \
   template bool is_hermitian(const CsrMatrix<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 

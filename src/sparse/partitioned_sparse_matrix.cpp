@@ -1,13 +1,30 @@
 #include <partita/sparse/partitioned_sparse_matrix.hpp>
 
-#include "from_triplets.hpp"
+#include "triplet_layout.hpp"
 #include "tuned_product.hpp"
 
 #include <partita/comm/collectives.hpp>
 #include <partita/core/profile.hpp>
+#include <partita/sparse/transpose.hpp>
 #include <partita/vector/norms.hpp>
 
+#include <atomic>
+
 namespace partita {
+namespace {
+
+std::atomic<std::uint64_t> last_revision;
+
+}  // namespace
+
+/// What is derived from the values when a product first needs it, with the revision that it was derived from.
+template <Scalar T> struct PartitionedSparseMatrix<T>::Caches {
+  std::optional<detail::TunedProduct<T>> tuned;
+  std::uint64_t tuned_revision = 0;
+  /// This rank's rows transposed: one row per local column.
+  std::optional<detail::TunedProduct<T>> transposed;
+  std::uint64_t transposed_revision = 0;
+};
 
 template <Scalar T>
 PartitionedSparseMatrix<T>::PartitionedSparseMatrix(const Partition& rows, const Partition& columns,
@@ -16,20 +33,24 @@ PartitionedSparseMatrix<T>::PartitionedSparseMatrix(const Partition& rows, const
 
 template <Scalar T>
 PartitionedSparseMatrix<T>::PartitionedSparseMatrix(Partition rows, Partition columns, CsrMatrix<T> local)
-    : rows_(std::move(rows)), columns_(std::move(columns)), local_(std::move(local)) {
+    : rows_(std::move(rows)), columns_(std::move(columns)), local_(std::move(local)), revision_(++last_revision),
+      caches_(std::make_unique<Caches>()) {
   if (block() != BlockShape{.rows = rows_.block_size(), .columns = columns_.block_size()} ||
       pattern().rows() != rows_.nodes().own_size() || pattern().columns != columns_.nodes().local_size() ||
       std::ssize(local_.values) != pattern().size() * block().size()) {
-    throw LocalError("a local matrix of {} by {} blocks does not fit its partitions", pattern().rows(), pattern().columns);
+    throw LocalError("a local matrix of {} by {} blocks does not fit its partitions", pattern().rows(),
+                     pattern().columns);
   }
 }
 
 template <Scalar T>
 PartitionedSparseMatrix<T>::PartitionedSparseMatrix(const PartitionedSparseMatrix& other)
     : rows_(other.rows_), columns_(other.columns_),
-      local_{.pattern = other.pattern(), .block = other.block(), .values = other.local_.values.clone("matrix")} {}
+      local_{.pattern = other.pattern(), .block = other.block(), .values = other.local_.values.clone("matrix")},
+      storage_(other.storage_), revision_(other.revision_), caches_(std::make_unique<Caches>()) {}
 
-template <Scalar T> PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::operator=(const PartitionedSparseMatrix& other) {
+template <Scalar T>
+PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::operator=(const PartitionedSparseMatrix& other) {
   if (this != &other) {
     *this = PartitionedSparseMatrix(other);
   }
@@ -37,21 +58,34 @@ template <Scalar T> PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::oper
 }
 
 template <Scalar T> PartitionedSparseMatrix<T>::PartitionedSparseMatrix(PartitionedSparseMatrix&&) noexcept = default;
-template <Scalar T> PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::operator=(PartitionedSparseMatrix&&) noexcept = default;
+template <Scalar T>
+PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::operator=(PartitionedSparseMatrix&&) noexcept = default;
 template <Scalar T> PartitionedSparseMatrix<T>::~PartitionedSparseMatrix() = default;
 
-template <Scalar T> const detail::TunedProduct<T>& PartitionedSparseMatrix<T>::tuned() const {
-  const bool reproducible = comm().options().reproducible;
-  if (!tuned_ || tuned_->is_reproducible() != reproducible || (tuned_is_stale_ && !tuned_->refill(local_))) {
-    tuned_.reset();
-    const bool is_square = rows_.fingerprint() == columns_.fingerprint();
-    tuned_ = std::make_unique<detail::TunedProduct<T>>(local_, columns_.map(Memory::host), is_square, reproducible);
-  }
-  tuned_is_stale_ = false;
-  return *tuned_;
+template <Scalar T> void PartitionedSparseMatrix<T>::revise() { revision_ = ++last_revision; }
+
+template <Scalar T> void PartitionedSparseMatrix<T>::prefer(Storage storage) {
+  storage_ = storage;
+  caches_->tuned.reset();
 }
 
-template <Scalar T> double PartitionedSparseMatrix<T>::multiply(T alpha, const Vector& x, T beta, Vector& y, bool with_dot) const {
+template <Scalar T> const detail::TunedProduct<T>& PartitionedSparseMatrix<T>::tuned() const {
+  std::optional<detail::TunedProduct<T>>& copy = caches_->tuned;
+  const bool reproducible = comm().options().reproducible;
+  if (!copy || copy->is_reproducible() != reproducible ||
+      (caches_->tuned_revision != revision_ && !copy->refill(local_))) {
+    // Within the cache, a triangle's scattered writes cost more than its fewer bytes save.
+    constexpr std::size_t cached_bytes = std::size_t{3} << 20U;
+    const bool tries_triangle = rows_.fingerprint() == columns_.fingerprint() && storage_ != Storage::general &&
+                                (storage_ == Storage::triangle || local_.values.size() * sizeof(T) > cached_bytes);
+    copy.emplace(local_, columns_.map(Memory::host), tries_triangle, reproducible);
+  }
+  caches_->tuned_revision = revision_;
+  return *copy;
+}
+
+template <Scalar T>
+double PartitionedSparseMatrix<T>::multiply(T alpha, const Vector& x, T beta, Vector& y, bool with_dot) const {
   require_same_own_ids(columns_, "the matrix's columns", x.partition(), "x");
   require_same_own_ids(rows_, "the matrix's rows", y.partition(), "y");
   if (&x == &y) {
@@ -84,6 +118,39 @@ template <Scalar T> double PartitionedSparseMatrix<T>::apply_and_dot(const Vecto
   return can_fuse ? all_reduce(comm(), mine, Op::sum) : std::real(dot(x, y));
 }
 
+template <Scalar T>
+void PartitionedSparseMatrix<T>::apply_transpose(T alpha, const Vector& x, T beta, Vector& y) const {
+  if (comm().options().reproducible) {
+    transpose(*this).apply(alpha, x, beta, y);
+    return;
+  }
+  require_same_own_ids(rows_, "the matrix's rows", x.partition(), "x");
+  std::optional<detail::TunedProduct<T>>& copy = caches_->transposed;
+  if (!copy || caches_->transposed_revision != revision_) {
+    copy.emplace(transposed(local_), rows_.map(Memory::host), false, false);
+    caches_->transposed_revision = revision_;
+  }
+  Vector sums(columns_);
+  sums.contribute(
+      [&](View<T> local) { copy->multiply_own({.alpha = 1, .x = x.own().data(), .beta = 0, .y = local.data()}); });
+  sums.assemble();
+  axpby(alpha, sums, beta, y);
+}
+
+template <Scalar T> void PartitionedSparseMatrix<T>::apply_adjoint(T alpha, const Vector& x, T beta, Vector& y) const {
+  if constexpr (is_complex<T>) {
+    const auto conjugated = KOKKOS_LAMBDA(T value) { return conjugate(value); };
+    Vector input(x.partition());
+    Vector output(y.partition());
+    transform(input, conjugated, x);
+    apply_transpose(1, input, 0, output);
+    transform(output, conjugated, output);
+    axpby(alpha, output, beta, y);
+  } else {
+    apply_transpose(alpha, x, beta, y);
+  }
+}
+
 template <Scalar T> PartitionedVector<T> PartitionedSparseMatrix<T>::diagonal() const {
   require_same_own_ids(rows_, "the matrix's rows", columns_, "its columns");
   Vector result(rows_);
@@ -92,20 +159,23 @@ template <Scalar T> PartitionedVector<T> PartitionedSparseMatrix<T>::diagonal() 
   const LocalId* const indices = pattern().indices.device.data();
   const T* const from = local_.values.data();
   const BlockShape shape = block();
-  for_each_index("partita::diagonal", rows_.own_size(), KOKKOS_LAMBDA(Offset k) {
-    const auto i = static_cast<LocalId>(k);
-    const LocalId row = i / shape.rows;
-    const LocalId column = i / shape.columns;
-    for (Offset entry = offsets[row]; entry < offsets[row + 1] && indices[entry] <= column; ++entry) {
-      if (indices[entry] == column) {
-        to[i] = from[(entry * shape.rows + i % shape.rows) * shape.columns + i % shape.columns];
-      }
-    }
-  });
+  for_each_index(
+      "partita::diagonal", rows_.own_size(), KOKKOS_LAMBDA(Offset k) {
+        const auto i = static_cast<LocalId>(k);
+        const LocalId row = i / shape.rows;
+        const LocalId column = i / shape.columns;
+        for (Offset entry = offsets[row]; entry < offsets[row + 1] && indices[entry] <= column; ++entry) {
+          if (indices[entry] == column) {
+            to[i] = from[(entry * shape.rows + i % shape.rows) * shape.columns + i % shape.columns];
+          }
+        }
+      });
   return result;
 }
 
-template <Scalar T> double PartitionedSparseMatrix<T>::frobenius_norm() const { return norm(own_entries(comm(), local_.values)); }
+template <Scalar T> double PartitionedSparseMatrix<T>::frobenius_norm() const {
+  return norm(own_entries(comm(), local_.values));
+}
 
 template <Scalar T> Offset PartitionedSparseMatrix<T>::entry_count() const {
   return all_reduce(comm(), std::ssize(local_.values), Op::sum);
@@ -120,7 +190,8 @@ template <Scalar T> std::vector<Triplet<T>> PartitionedSparseMatrix<T>::own_trip
   triplets.reserve(entries.size());
   for (LocalId row = 0; row < plain.pattern.rows(); ++row) {
     for (const LocalId column : plain.pattern.columns_in(plain.pattern.row(row))) {
-      triplets.push_back({.row = row_ids.to_global(row), .column = column_ids.to_global(column), .value = entries[triplets.size()]});
+      triplets.push_back(
+          {.row = row_ids.to_global(row), .column = column_ids.to_global(column), .value = entries[triplets.size()]});
     }
   }
   return triplets;

@@ -16,19 +16,17 @@ Jagged<GlobalId> global_columns(const CsrPattern& pattern, const Partition& colu
                                                       }))};
 }
 
-bool are_equal(const CsrPattern& a, const CsrPattern& b) {
-  const bool is_shared = a.offsets.host.data() == b.offsets.host.data() && a.indices.host.data() == b.indices.host.data();
-  return is_shared || (std::ranges::equal(a.offsets.host, b.offsets.host) && std::ranges::equal(a.indices.host, b.indices.host));
-}
-
 }  // namespace
 
 MatrixRedistribution::MatrixRedistribution(const Partition& old_rows, const Partition& old_columns,
-                                           const CsrPattern& old_pattern, const Partition& rows, const Partition& columns)
+                                           const CsrPattern& old_pattern, const Partition& rows,
+                                           const Partition& columns)
     : rows_(rows), columns_(columns), old_pattern_(old_pattern) {
   const Phase phase("matrix redistribution set-up");
-  if (columns.global_size() != old_columns.global_size() || columns.block_size() != old_columns.block_size() || rows.block_size() != old_rows.block_size()) {
-    throw Error("a matrix keeps its size and blocks when it is redistributed; its columns have {}, and the new ones {}", old_columns.description(), columns.description());
+  if (columns.global_size() != old_columns.global_size() || columns.block_size() != old_columns.block_size() ||
+      rows.block_size() != old_rows.block_size()) {
+    throw Error("a matrix keeps its size and blocks when it is redistributed; its columns have {}, and the new ones {}",
+                old_columns.description(), columns.description());
   }
   const Redistribution row_plan(old_rows, rows);
   const Jagged<GlobalId> old_entries = global_columns(old_pattern, old_columns);
@@ -38,7 +36,8 @@ MatrixRedistribution::MatrixRedistribution(const Partition& old_rows, const Part
   entry_plan.broadcast(old_entries.values, nodes);
 
   const IdMap own = columns.map(Memory::host);
-  Buffer<GlobalId> ghosts(std::from_range, nodes | std::views::filter([&](GlobalId node) { return own.own_node(node) == absent; }));
+  Buffer<GlobalId> ghosts(std::from_range,
+                          nodes | std::views::filter([&](GlobalId node) { return own.own_node(node) == absent; }));
   sort_and_deduplicate(ghosts);
   columns_ = columns.with_ghosts(ghosts);
 
@@ -67,16 +66,16 @@ MatrixRedistribution::MatrixRedistribution(const Partition& old_rows, const Part
 template <Scalar T>
 void MatrixRedistribution::update(const PartitionedSparseMatrix<T>& from, PartitionedSparseMatrix<T>& to) const {
   const Phase phase("redistribute");
-  if (!are_equal(from.pattern(), old_pattern_) || !are_equal(to.pattern(), pattern_) || from.block() != to.block()) {
+  if (from.pattern() != old_pattern_ || to.pattern() != pattern_ || from.block() != to.block()) {
     throw LocalError("this redistribution was planned for matrices of another pattern");
   }
   const int width = from.block().size();
   to.write_values([&](View<T> values) { blocks_.value().broadcast({from.values(), width}, {values, width}); });
 }
 
-template <Scalar T> PartitionedSparseMatrix<T> MatrixRedistribution::operator()(const PartitionedSparseMatrix<T>& from) const {
-  const Array<T> values("matrix", pattern_.size() * from.block().size());
-  PartitionedSparseMatrix<T> to(rows_, columns_, {.pattern = pattern_, .block = from.block(), .values = values});
+template <Scalar T>
+PartitionedSparseMatrix<T> MatrixRedistribution::operator()(const PartitionedSparseMatrix<T>& from) const {
+  auto to = PartitionedSparseMatrix<T>::blank(rows_, columns_, pattern_);
   update(from, to);
   return to;
 }
@@ -88,13 +87,14 @@ template <Scalar T> Partition ordered_for_locality(const PartitionedSparseMatrix
 
 template <Scalar T> Partition partitioned_by_graph(const PartitionedSparseMatrix<T>& matrix) {
   require_same_own_ids(matrix.rows().nodes(), "the matrix's rows", matrix.columns().nodes(), "its columns");
-  return partition_by_colour(matrix.rows(), partition_graph(matrix.rows(), global_columns(matrix.pattern(), matrix.columns())));
+  return partition_by_colour(matrix.rows(),
+                             partition_graph(matrix.rows(), global_columns(matrix.pattern(), matrix.columns())));
 }
 
-#define PARTITA_INSTANTIATE(T) \
-  template void MatrixRedistribution::update(const PartitionedSparseMatrix<T>&, PartitionedSparseMatrix<T>&) const; \
-  template PartitionedSparseMatrix<T> MatrixRedistribution::operator()(const PartitionedSparseMatrix<T>&) const; \
-  template Partition ordered_for_locality(const PartitionedSparseMatrix<T>&); \
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template void MatrixRedistribution::update(const PartitionedSparseMatrix<T>&, PartitionedSparseMatrix<T>&) const;    \
+  template PartitionedSparseMatrix<T> MatrixRedistribution::operator()(const PartitionedSparseMatrix<T>&) const;       \
+  template Partition ordered_for_locality(const PartitionedSparseMatrix<T>&);                                          \
   template Partition partitioned_by_graph(const PartitionedSparseMatrix<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 

@@ -92,8 +92,8 @@ template <class T, int H, int W, int N, int Height, bool Triangle> struct SliceK
 
   /// Returns each lane's share of `dot(x, A x)`, if the product wants it.
   template <class Rows, class ColumnsAt>
-  PARTITA_INLINE static P multiply(const Product<T>& product, const R* values, const Slice& slice, Rows rows, int row_count,
-                                   ColumnsAt columns_at) {
+  PARTITA_INLINE static P multiply(const Product<T>& product, const R* values, const Slice& slice, Rows rows,
+                                   int row_count, ColumnsAt columns_at) {
     std::array<V, H> sums{};
     std::array<V, H> scaled_x{};
     if constexpr (Triangle) {
@@ -177,11 +177,13 @@ PARTITA_INLINE Pack<Real<T>, N> multiply_slice(const Product<T>& product, const 
       return Kernel::multiply(product, values, slice, Consecutive{first}, N,
                               [=](LocalId step) { return Consecutive{first + indices[step]}; });
     }
-    case Slice::Kind::narrow: return Kernel::multiply(product, values, slice, rows, row_count, listed(std::uint16_t{}, height));
+    case Slice::Kind::narrow:
+      return Kernel::multiply(product, values, slice, rows, row_count, listed(std::uint16_t{}, height));
     case Slice::Kind::wide: return Kernel::multiply(product, values, slice, rows, row_count, listed(LocalId{}, height));
     case Slice::Kind::single: break;
   }
-  const auto dot = SliceKernel<T, H, W, 1, 1, Triangle>::multiply(product, values, slice, rows, 1, listed(LocalId{}, 1));
+  const auto dot =
+      SliceKernel<T, H, W, 1, 1, Triangle>::multiply(product, values, slice, rows, 1, listed(LocalId{}, 1));
   return Pack<Real<T>, N>::generate([&](int k) { return k == 0 ? dot[0] : 0; });
 }
 

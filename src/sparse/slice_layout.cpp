@@ -65,7 +65,8 @@ private:
     for (const Row& row : leftovers_) {
       rows_[starts[class_of(row)]++] = row;
     }
-    std::ranges::sort(rows_ | std::views::take(long_rows), std::greater{}, [](const Row& row) { return row.entries.size(); });
+    std::ranges::sort(rows_ | std::views::take(long_rows), std::greater{},
+                      [](const Row& row) { return row.entries.size(); });
     std::swap(rows_, leftovers_);
   }
 
@@ -158,7 +159,9 @@ private:
     } else {
       write(list + height);
     }
-    const Slice::Kind kind = is_narrow ? Slice::Kind::narrow : height == height_ ? Slice::Kind::wide : Slice::Kind::single;
+    const Slice::Kind kind = is_narrow           ? Slice::Kind::narrow
+                             : height == height_ ? Slice::Kind::wide
+                                                 : Slice::Kind::single;
     add_slice(kind, rows, first_index, steps, lowest - static_cast<LocalId>(selection_->columns.begin));
   }
 

@@ -32,8 +32,8 @@ template <class T> struct SliceFiller {
     R* target = to + slice.first_block * reals_per_block + lane;
     Offset entry = entries.begin;
     for (LocalId step = 0; step < slice.steps; ++step, target += Offset{height} * reals_per_block) {
-      const bool is_stored =
-          entry < entries.end && (!has_gaps || columns[entry] - first_column - row == indices[slice.first_index + step]);
+      const bool is_stored = entry < entries.end &&
+                             (!has_gaps || columns[entry] - first_column - row == indices[slice.first_index + step]);
       const R weight = entry == halved ? R{0.5} : R{1};
       if (reals_per_block == 1) {
         *target = is_stored ? weight * from[entry] + R{0} : padding<R>;
@@ -66,13 +66,13 @@ template <Scalar T> void SlicedMatrix<T>::refill(const CsrMatrix<T>& matrix) {
                               .reals_per_block = block_.size() * SliceFiller<T>::parts,
                               .first_column = layout_.first_column,
                               .is_triangle = layout_.is_triangle};
-  for_each_index("partita::fill_slices", layout_.sources.size(), KOKKOS_LAMBDA(Offset k) {
-    filler.fill(k / slice_height<T>, static_cast<int>(k % slice_height<T>));
-  });
+  for_each_index(
+      "partita::fill_slices", layout_.sources.size(),
+      KOKKOS_LAMBDA(Offset k) { filler.fill(k / slice_height<T>, static_cast<int>(k % slice_height<T>)); });
 }
 
-#define PARTITA_INSTANTIATE(T) \
-  template SlicedMatrix<T>::SlicedMatrix(const CsrMatrix<T>&, const Selection&, std::span<const LocalId>); \
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template SlicedMatrix<T>::SlicedMatrix(const CsrMatrix<T>&, const Selection&, std::span<const LocalId>);             \
   template void SlicedMatrix<T>::refill(const CsrMatrix<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 

@@ -8,7 +8,8 @@ namespace {
 /// A triangle scatters only to rows of its own window or earlier ones, so each window can start its
 /// rows just before it needs them.
 template <class T, int B, bool Triangle>
-[[gnu::flatten]] double multiply_part(const SliceLayout& layout, const Real<T>* values, const Product<T> product, Range rows) {
+[[gnu::flatten]] double multiply_part(const SliceLayout& layout, const Real<T>* values, const Product<T> product,
+                                      Range rows) {
   const Slice* const slices = layout.slices.data();
   const LocalId* const indices = layout.indices.data();
   Pack<Real<T>, slice_height<T>> dot;
@@ -26,16 +27,18 @@ template <class T, int B, bool Triangle>
   return sum_of_lanes(dot) * (Triangle ? 2 : 1);
 }
 
-template <class T, int B> double multiply_blocks(const SliceLayout& layout, const Real<T>* values, const Product<T>& product) {
+template <class T, int B>
+double multiply_blocks(const SliceLayout& layout, const Real<T>* values, const Product<T>& product) {
   if constexpr (on_gpu) {
     const Slice* const slices = layout.slices.data();
     const LocalId* const indices = layout.indices.data();
-    for_each_index("partita::multiply", layout.sources.size(), KOKKOS_LAMBDA(Offset k) {
-      const Slice slice = slices[k / slice_height<T>];
-      if (const auto lane = static_cast<int>(k % slice_height<T>); lane < slice.rows) {
-        multiply_slice<T, B, B, 1, false>(product, values, indices, slice, lane);
-      }
-    });
+    for_each_index(
+        "partita::multiply", layout.sources.size(), KOKKOS_LAMBDA(Offset k) {
+          const Slice slice = slices[k / slice_height<T>];
+          if (const auto lane = static_cast<int>(k % slice_height<T>); lane < slice.rows) {
+            multiply_slice<T, B, B, 1, false>(product, values, indices, slice, lane);
+          }
+        });
     return 0;
   } else {
     const int parts = static_cast<int>(layout.part_cuts.size()) - 1;

@@ -15,8 +15,8 @@ template <class T> CsrMatrix<T> with_supported_blocks(const CsrMatrix<T>& matrix
 }  // namespace
 
 template <Scalar T>
-TunedProduct<T>::TunedProduct(const CsrMatrix<T>& matrix, const IdMap& columns, bool is_square, bool reproducible)
-    : is_square_(is_square), is_reproducible_(reproducible) {
+TunedProduct<T>::TunedProduct(const CsrMatrix<T>& matrix, const IdMap& columns, bool tries_triangle, bool reproducible)
+    : tries_triangle_(tries_triangle), is_reproducible_(reproducible) {
   const Phase phase("tuning");
   const CsrMatrix<T> source = with_supported_blocks(reproducible ? in_global_order(matrix, columns) : matrix);
   block_ = source.block;
@@ -61,7 +61,7 @@ template <Scalar T> CsrMatrix<T> TunedProduct<T>::in_global_order(const CsrMatri
 }
 
 template <Scalar T> bool TunedProduct<T>::wants_triangle(const CsrMatrix<T>& matrix) const {
-  return is_square_ && !is_reproducible_ && !on_gpu && is_hermitian(matrix);
+  return tries_triangle_ && !is_reproducible_ && !on_gpu && is_hermitian(matrix);
 }
 
 template <Scalar T> void TunedProduct<T>::slice(const CsrMatrix<T>& matrix, LocalId own_columns) {
@@ -71,7 +71,8 @@ template <Scalar T> void TunedProduct<T>::slice(const CsrMatrix<T>& matrix, Loca
   const auto between = [&](auto low, auto high) {
     return [&pattern, low, high](LocalId row) {
       const LocalId first = low(row);
-      return Range{.begin = first == 0 ? pattern.row(row).begin : pattern.seek(row, first), .end = pattern.seek(row, high(row))};
+      return Range{.begin = first == 0 ? pattern.row(row).begin : pattern.seek(row, first),
+                   .end = pattern.seek(row, high(row))};
     };
   };
   const auto column = [](LocalId fixed) { return [fixed](LocalId) { return fixed; }; };
@@ -81,10 +82,14 @@ template <Scalar T> void TunedProduct<T>::slice(const CsrMatrix<T>& matrix, Loca
 
   if (wants_triangle(matrix)) {
     const auto past_diagonal = [](LocalId row) { return row + 1; };
-    own_.emplace_back(matrix, Selection{.entries = between(part_begin, past_diagonal), .columns = own, .is_triangle = true}, cuts);
+    own_.emplace_back(
+        matrix, Selection{.entries = between(part_begin, past_diagonal), .columns = own, .is_triangle = true}, cuts);
     if (cuts.size() > 2) {
-      own_.emplace_back(matrix, Selection{.entries = between(column(0), part_begin), .columns = own, .only_adds = true}, cuts);
-      own_.emplace_back(matrix, Selection{.entries = between(part_end, column(own_columns)), .columns = own, .only_adds = true}, cuts);
+      own_.emplace_back(matrix, Selection{.entries = between(column(0), part_begin), .columns = own, .only_adds = true},
+                        cuts);
+      own_.emplace_back(matrix,
+                        Selection{.entries = between(part_end, column(own_columns)), .columns = own, .only_adds = true},
+                        cuts);
     }
   } else {
     own_.emplace_back(matrix, Selection{.entries = between(column(0), column(own_columns)), .columns = own}, cuts);
@@ -116,8 +121,11 @@ template <Scalar T> bool TunedProduct<T>::refill(const CsrMatrix<T>& matrix) {
 template <Scalar T> std::string TunedProduct<T>::description() const {
   const SliceLayout& layout = own_.front().layout();
   return compose("SIMD slices of {} rows, {}{}, {:.0f}% in diagonal runs", layout.height,
-                 layout.is_triangle ? "one triangle" : is_reproducible_ ? "whole rows in global order" : "general",
-                 block_.size() > 1 ? compose(", {}x{} blocks", block_.rows, block_.columns) : "", 100 * layout.share_in_runs);
+                 layout.is_triangle ? "one triangle"
+                 : is_reproducible_ ? "whole rows in global order"
+                                    : "general",
+                 block_.size() > 1 ? compose(", {}x{} blocks", block_.rows, block_.columns) : "",
+                 100 * layout.share_in_runs);
 }
 
 template <Scalar T> double TunedProduct<T>::multiply_own(const Product<T>& product) const {
@@ -140,7 +148,8 @@ template <Scalar T> double TunedProduct<T>::multiply_halo(const Product<T>& prod
     const T* const x = product.x;
     for_each_index("partita::borrow", borrowed_.size(), KOKKOS_LAMBDA(Offset k) { copies[k] = x[ids[k]]; });
   }
-  return on_halo_->multiply({.alpha = product.alpha, .x = halo_.data(), .beta = 1, .y = product.y, .x_at_rows = product.x_at_rows});
+  return on_halo_->multiply(
+      {.alpha = product.alpha, .x = halo_.data(), .beta = 1, .y = product.y, .x_at_rows = product.x_at_rows});
 }
 
 #define PARTITA_INSTANTIATE(T) template class TunedProduct<T>;

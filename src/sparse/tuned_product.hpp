@@ -11,9 +11,9 @@ namespace partita::detail {
 /// The copy of one rank's rows that products run on, split into what needs ghosts and what does not.
 template <Scalar T> class TunedProduct {
 public:
-  /// `is_square` says that the own columns are the own rows. With `reproducible`, each row is summed
+  /// `tries_triangle` needs the own columns to be the own rows. With `reproducible`, each row is summed
   /// whole, in ascending order of the global ids that `columns` gives.
-  TunedProduct(const CsrMatrix<T>& matrix, const IdMap& columns, bool is_square, bool reproducible);
+  TunedProduct(const CsrMatrix<T>& matrix, const IdMap& columns, bool tries_triangle, bool reproducible);
 
   bool is_reproducible() const { return is_reproducible_; }
   std::string description() const;
@@ -32,7 +32,7 @@ private:
   bool wants_triangle(const CsrMatrix<T>& matrix) const;
   void slice(const CsrMatrix<T>& matrix, LocalId own_columns);
 
-  bool is_square_;
+  bool tries_triangle_;
   bool is_reproducible_;
   BlockShape block_;
   /// The first writes every row. After a triangle come the entries that couple different threads' rows.

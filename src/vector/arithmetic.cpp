@@ -14,7 +14,8 @@ template <Scalar T> void axpy(Factor<T> alpha, const PartitionedVector<T>& x, Pa
   waxpy(alpha, x, y, y);
 }
 
-template <Scalar T> void axpby(Factor<T> alpha, const PartitionedVector<T>& x, Factor<T> beta, PartitionedVector<T>& y) {
+template <Scalar T>
+void axpby(Factor<T> alpha, const PartitionedVector<T>& x, Factor<T> beta, PartitionedVector<T>& y) {
   if (beta == T{}) {
     transform(y, KOKKOS_LAMBDA(T a) { return times(alpha, a); }, x);
   } else {
@@ -37,13 +38,13 @@ void divide_pointwise(const PartitionedVector<T>& x, const PartitionedVector<T>&
   transform(w, KOKKOS_LAMBDA(T a, T b) { return a / b; }, x, y);
 }
 
-#define PARTITA_INSTANTIATE(T) \
-  template void copy(const PartitionedVector<T>&, PartitionedVector<T>&); \
-  template void scale(T, PartitionedVector<T>&); \
-  template void axpy(T, const PartitionedVector<T>&, PartitionedVector<T>&); \
-  template void axpby(T, const PartitionedVector<T>&, T, PartitionedVector<T>&); \
-  template void waxpy(T, const PartitionedVector<T>&, const PartitionedVector<T>&, PartitionedVector<T>&); \
-  template void multiply_pointwise(const PartitionedVector<T>&, const PartitionedVector<T>&, PartitionedVector<T>&); \
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template void copy(const PartitionedVector<T>&, PartitionedVector<T>&);                                              \
+  template void scale(T, PartitionedVector<T>&);                                                                       \
+  template void axpy(T, const PartitionedVector<T>&, PartitionedVector<T>&);                                           \
+  template void axpby(T, const PartitionedVector<T>&, T, PartitionedVector<T>&);                                       \
+  template void waxpy(T, const PartitionedVector<T>&, const PartitionedVector<T>&, PartitionedVector<T>&);             \
+  template void multiply_pointwise(const PartitionedVector<T>&, const PartitionedVector<T>&, PartitionedVector<T>&);   \
   template void divide_pointwise(const PartitionedVector<T>&, const PartitionedVector<T>&, PartitionedVector<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 

@@ -15,7 +15,7 @@ template <class Space, class T> GlobalId lowest_id_of(const Entries<T>& x, doubl
   const IdMap ids = has_ids ? x.partition->map(x.memory) : IdMap{};
   const T* const data = x.data;
   const Offset stride = x.stride;
-  const auto visit = KOKKOS_LAMBDA(Offset i, GlobalId& lowest) {
+  const auto visit = KOKKOS_LAMBDA(Offset i, GlobalId & lowest) {
     if (data[i * stride] == value || std::isnan(data[i * stride])) {
       const auto local = static_cast<LocalId>(i);
       const GlobalId id = !has_ids ? first_id + i : counts_nodes ? ids.global_node(local) : ids.to_global(local);
@@ -57,9 +57,9 @@ template <std::floating_point T> Extremum find_extreme(const Entries<T>& x, Op o
   return {.value = value, .id = id == no_id ? absent : id};
 }
 
-#define PARTITA_INSTANTIATE(T) \
-  template double norm(const Entries<T>&, double); \
-  template Promoted<T> dot(const Entries<T>&, const Entries<T>&); \
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template double norm(const Entries<T>&, double);                                                                     \
+  template Promoted<T> dot(const Entries<T>&, const Entries<T>&);                                                      \
   template Promoted<T> sum(const Entries<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 

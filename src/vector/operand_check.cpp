@@ -26,7 +26,8 @@ OperandCheck::OperandCheck(Reduction& reduction, std::span<const Operand> operan
       }
     }
   } else if (operands.size() > 1) {
-    const auto other = std::ranges::find_if(operands, [&](const Operand& operand) { return operand.size != first.size; });
+    const auto other =
+        std::ranges::find_if(operands, [&](const Operand& operand) { return operand.size != first.size; });
     LocalSums<4> mismatch;
     if (other != operands.end()) {
       mismatch.rounded = {1, Wide(reduction.comm().rank()), Wide(first.size), Wide(other->size)};

@@ -47,7 +47,8 @@ TEST(AllReduce, ComplexSumsGoInChunksOfReals) {
   for (int k = 0; k < 50; ++k) {
     EXPECT_EQ(values[k], std::complex<float>(k * ranks(), ranks() * (ranks() - 1) >> 1));
   }
-  EXPECT_THAT(message_of([] { return all_reduce(world(), Complex(1), Op::max); }), HasSubstr("complex numbers only sum"));
+  EXPECT_THAT(message_of([] { return all_reduce(world(), Complex(1), Op::max); }),
+              HasSubstr("complex numbers only sum"));
 }
 
 // Takes 9 GB a rank, so it runs only on request: see docs/contributing.md.
@@ -67,7 +68,8 @@ TEST(Collectives, ScanBroadcastGatherAndAllToAll) {
   EXPECT_EQ(scan(world(), -1.0 * rank(), Op::max), 0);
   EXPECT_EQ(exclusive_sum(world(), GlobalId{3'000'000'000}), 3'000'000'000 * rank());
   EXPECT_EQ(broadcast(world(), std::string(rank(), 'x'), ranks() - 1), std::string(ranks() - 1, 'x'));
-  EXPECT_THAT(all_gather(world(), rank()), ElementsAreArray(std::vector(std::from_range, std::views::iota(0, ranks()))));
+  EXPECT_THAT(all_gather(world(), rank()),
+              ElementsAreArray(std::vector(std::from_range, std::views::iota(0, ranks()))));
 
   std::vector<int> sent;
   std::vector<int> expected;
@@ -91,7 +93,8 @@ TEST(Agree, OneRanksFailureIsTheSameErrorOnAll) {
   EXPECT_EQ(message_of([] { agree(world(), [] { throw std::bad_alloc(); }); }), "rank 0: out of memory");
   EXPECT_EQ(agree(world(), [] { return 5; }), 5);
   if (ranks() > 1) {
-    EXPECT_EQ(message_of([] { require_same(world(), rank(), "the size"); }), "rank 1: the size is 1 here, but 0 on rank 0");
+    EXPECT_EQ(message_of([] { require_same(world(), rank(), "the size"); }),
+              "rank 1: the size is 1 here, but 0 on rank 0");
   }
 }
 
@@ -155,7 +158,8 @@ TEST(Profile, ListsCallsAndTrafficPerPhase) {
   const std::string report = profile_report(world());
   const int senders = ranks() > 1 ? ranks() : 0;
   if (rank() == 0) {
-    EXPECT_THAT(report, testing::ContainsRegex(compose("ring +3 +[0-9.]+ +[0-9.]+ +{} +0 +{}\n", 3 * senders, 240 * senders)));
+    EXPECT_THAT(report,
+                testing::ContainsRegex(compose("ring +3 +[0-9.]+ +[0-9.]+ +{} +0 +{}\n", 3 * senders, 240 * senders)));
   }
 }
 
@@ -164,8 +168,10 @@ TEST(CheckedBuild, RanksInDifferentCollectivesGetAMessage) {
     GTEST_SKIP() << "needs PARTITA_CHECKS and two ranks";
   }
   const auto mismatch = [] { rank() == 0 ? world().barrier() : static_cast<void>(all_reduce(world(), 1, Op::sum)); };
-  EXPECT_EQ(message_of(mismatch), "ranks entered different collectives: rank 0 is in barrier, and rank 1 in a reduction");
-  EXPECT_THAT(message_of([] { return all_reduce(world(), 1, rank() == 0 ? Op::min : Op::max); }), HasSubstr("other arguments"));
+  EXPECT_EQ(message_of(mismatch),
+            "ranks entered different collectives: rank 0 is in barrier, and rank 1 in a reduction");
+  EXPECT_THAT(message_of([] { return all_reduce(world(), 1, rank() == 0 ? Op::min : Op::max); }),
+              HasSubstr("other arguments"));
 }
 
 }  // namespace

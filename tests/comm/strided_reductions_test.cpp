@@ -42,7 +42,8 @@ TEST_F(StridedReduction, ScanOfKokkosViewsInDeviceMemory) {
   const Array<double> from("input", input);
   const Array<double> to("output", output);
   using StridedView = Kokkos::View<double*, Kokkos::LayoutStride, DeviceSpace, Kokkos::MemoryUnmanaged>;
-  begin_scan(world(), StridedView(from.data(), Kokkos::LayoutStride(100, 3)), StridedView(to.data(), Kokkos::LayoutStride(100, 2)), Op::sum)
+  begin_scan(world(), StridedView(from.data(), Kokkos::LayoutStride(100, 3)),
+             StridedView(to.data(), Kokkos::LayoutStride(100, 2)), Op::sum)
       .wait();
   output.assign_range(to.on_host());
   expect_sum_over(rank() + 1);
@@ -50,7 +51,8 @@ TEST_F(StridedReduction, ScanOfKokkosViewsInDeviceMemory) {
 
 TEST_F(StridedReduction, ReduceInSmallChunksWritesTheRootAloneAndCompletesInTheDestructor) {
   {
-    const Pending pending = begin_reduce(Communicator(MPI_COMM_WORLD, {.chunk_bytes = 56}), eigen_input(), eigen_output(), Op::sum, ranks() - 1);
+    const Pending pending = begin_reduce(Communicator(MPI_COMM_WORLD, {.chunk_bytes = 56}), eigen_input(),
+                                         eigen_output(), Op::sum, ranks() - 1);
   }
   expect_sum_over(rank() == ranks() - 1 ? ranks() : 0);
 }
@@ -70,7 +72,8 @@ TEST_F(StridedReduction, MatchesMatricesByPositionAndIsAwaitedInAnyOrder) {
   Eigen::Matrix<Complex, 2, 3, Eigen::RowMajor> by_rows;
   std::array<float, 2> maxima{};
   Pending first = begin_all_reduce(world(), by_columns, by_rows, Op::sum);
-  Pending second = begin_all_reduce(world(), std::array{static_cast<float>(rank()), rank() == 0 ? std::nanf("") : 0}, maxima, Op::max);
+  Pending second = begin_all_reduce(world(), std::array{static_cast<float>(rank()), rank() == 0 ? std::nanf("") : 0},
+                                    maxima, Op::max);
   (rank() % 2 == 0 ? first : second).wait();
   (rank() % 2 == 0 ? second : first).wait();
   EXPECT_TRUE(by_rows == by_columns * ranks());

@@ -35,7 +35,8 @@ TEST(Grid, HalosOfAnyWidthAndDimensionHoldTheRightPoints) {
   expect_halo_of_ids({3}, {.ghost_layers = {5}, .periodic = {true}});
   expect_halo_of_ids({9, 8}, {.ghost_layers = {2, 1}, .periodic = {true, false}});
   expect_halo_of_ids({5, 4, 6}, {.ghost_layers = {1, 1, 1}, .periodic = {false, false, false}});
-  expect_halo_of_ids({3, 2, 4, 3}, {.ghost_layers = {1, 0, 3, 1}, .periodic = {true, true, true, false}, .ranks = {ranks(), 1, 1, 1}});
+  expect_halo_of_ids(
+      {3, 2, 4, 3}, {.ghost_layers = {1, 0, 3, 1}, .periodic = {true, true, true, false}, .ranks = {ranks(), 1, 1, 1}});
 }
 
 TEST(Grid, BoxesMayHaveGivenSizes) {
@@ -43,11 +44,13 @@ TEST(Grid, BoxesMayHaveGivenSizes) {
   const GlobalId total = ranks() * (ranks() - 1) / 2;
   const Grid grid(world(), {total, 2}, {.box_sizes = {sizes, {2}}});
   EXPECT_EQ(grid.own_box()[0], (Range{rank() * (rank() - 1) / 2, rank() * (rank() + 1) / 2}));
-  EXPECT_THAT(message_of([&] { return Grid(world(), {total + 1, 2}, {.box_sizes = {sizes, {2}}}); }), HasSubstr("add up"));
+  EXPECT_THAT(message_of([&] { return Grid(world(), {total + 1, 2}, {.box_sizes = {sizes, {2}}}); }),
+              HasSubstr("add up"));
 }
 
 TEST(Grid, ImpossibleLayoutsAreErrors) {
-  EXPECT_THAT(message_of([] { return Grid(world(), {9, 9}, {.ranks = {ranks(), 2}}); }), HasSubstr("boxes, but there are"));
+  EXPECT_THAT(message_of([] { return Grid(world(), {9, 9}, {.ranks = {ranks(), 2}}); }),
+              HasSubstr("boxes, but there are"));
   EXPECT_THAT(message_of([] { return Grid(world(), {9, 9}, {.ghost_layers = {1}}); }), HasSubstr("has 1 entries"));
   EXPECT_THAT(message_of([] { return Grid(world(), {1'000'000, 1'000'000}); }), HasSubstr("use more ranks"));
 }

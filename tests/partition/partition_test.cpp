@@ -15,7 +15,8 @@ TEST(Partition, FiveBillionIdsNeedNoStorageButEnoughRanks) {
     EXPECT_THAT(message_of([] { return Partition::uniform(world(), 5'000'000'000); }), HasSubstr("use more ranks"));
     return;
   }
-  const Partition partition = Partition::uniform(world(), 5'000'000'000).with_ghosts(std::vector<GlobalId>{4'999'999'999});
+  const Partition partition =
+      Partition::uniform(world(), 5'000'000'000).with_ghosts(std::vector<GlobalId>{4'999'999'999});
   EXPECT_EQ(partition.owner(partition.own_size()), ranks() - 1);
   if (ranks() == 4) {
     EXPECT_EQ(partition.to_global(0), GlobalId{1'250'000'000} * rank());
@@ -34,11 +35,12 @@ TEST(Partition, MapsOfRandomIdsAgreeOnTheHostAndInKernels) {
     const Array<GlobalId> found("found", 3 * ids.size());
     GlobalId* const out = found.data();
     const IdMap map = partition.map();
-    for_each_index("maps", ids.size(), KOKKOS_LAMBDA(Offset k) {
-      out[3 * k] = map.to_global(static_cast<LocalId>(k));
-      out[3 * k + 1] = map.to_local(out[3 * k]);
-      out[3 * k + 2] = map.owner(static_cast<LocalId>(k));
-    });
+    for_each_index(
+        "maps", ids.size(), KOKKOS_LAMBDA(Offset k) {
+          out[3 * k] = map.to_global(static_cast<LocalId>(k));
+          out[3 * k + 1] = map.to_local(out[3 * k]);
+          out[3 * k + 2] = map.owner(static_cast<LocalId>(k));
+        });
     const HostArray<GlobalId> results = found.on_host();
     for (const auto [k, id] : std::views::enumerate(ids)) {
       EXPECT_THAT(results.span().subspan(3 * k, 3),
@@ -53,7 +55,8 @@ TEST(Partition, MapsOfRandomIdsAgreeOnTheHostAndInKernels) {
 TEST(Partition, FingerprintsDependOnOwnIdsAndTheirOrderAlone) {
   const Partition ranges = Partition::from_count(world(), 6);
   std::vector<GlobalId> own = ranges.own_nodes();
-  EXPECT_EQ(Partition::from_ids(world(), own).with_ghosts(std::vector<GlobalId>{0}).fingerprint(), ranges.fingerprint());
+  EXPECT_EQ(Partition::from_ids(world(), own).with_ghosts(std::vector<GlobalId>{0}).fingerprint(),
+            ranges.fingerprint());
   EXPECT_EQ(Partition::from_count(world(), 2).with_block_size(3).fingerprint(), ranges.fingerprint());
   if (rank() == ranks() - 1) {
     std::swap(own[0], own[1]);
@@ -63,7 +66,10 @@ TEST(Partition, FingerprintsDependOnOwnIdsAndTheirOrderAlone) {
 
 TEST(Partition, IdsOwnedTwiceOrByNobodyAreNamed) {
   const auto error_if_last_owns = [](GlobalId id) {
-    return message_of([&] { return Partition::from_ids(world(), std::vector<GlobalId>{2 * rank(), rank() == ranks() - 1 ? id : 2 * rank() + 1}); });
+    return message_of([&] {
+      return Partition::from_ids(world(),
+                                 std::vector<GlobalId>{2 * rank(), rank() == ranks() - 1 ? id : 2 * rank() + 1});
+    });
   };
   EXPECT_EQ(error_if_last_owns(0), compose("id 0 is owned twice, by ranks 0 and {}", ranks() - 1));
   EXPECT_THAT(error_if_last_owns(GlobalId{1} << 62), HasSubstr(compose("id {} is owned by nobody", 2 * ranks() - 1)));
@@ -75,7 +81,8 @@ TEST(Partition, IdsOwnedTwiceOrByNobodyAreNamed) {
 TEST(Partition, GhostsCanBeAddedAndDropped) {
   const Partition partition = Partition::on_one_rank(world(), 9).with_ghosts(std::vector<GlobalId>{7});
   const Partition more = partition.with_more_ghosts(std::vector<GlobalId>{4, 7, 2, 4});
-  EXPECT_THAT(more.ghost_nodes(), ElementsAreArray(rank() == 0 ? std::vector<GlobalId>{7} : std::vector<GlobalId>{7, 4, 2}));
+  EXPECT_THAT(more.ghost_nodes(),
+              ElementsAreArray(rank() == 0 ? std::vector<GlobalId>{7} : std::vector<GlobalId>{7, 4, 2}));
   EXPECT_EQ(more.without_ghosts().ghost_size(), 0);
   EXPECT_EQ(partition.ghost_size(), 1);
 }
@@ -98,8 +105,10 @@ TEST(Partition, KnownNeighboursSkipDiscoveryAndAreVerified) {
   set_profiling(false);
   EXPECT_EQ(ghost[0], ghosts[0]);
   if (ranks() > 2) {
-    EXPECT_THAT(message_of([&] { return own.with_ghosts(ghosts, std::span(neighbours).last(1)); }), HasSubstr("not among the given"));
-    EXPECT_THAT(message_of([&] { return own.with_ghosts(ghosts, std::span(neighbours).first(1)); }), HasSubstr("is not named here"));
+    EXPECT_THAT(message_of([&] { return own.with_ghosts(ghosts, std::span(neighbours).last(1)); }),
+                HasSubstr("not among the given"));
+    EXPECT_THAT(message_of([&] { return own.with_ghosts(ghosts, std::span(neighbours).first(1)); }),
+                HasSubstr("is not named here"));
   }
 }
 
@@ -112,7 +121,8 @@ TEST(Partition, ThousandsMadeAndDestroyedLeakNoCommunicator) {
       Partition::from_count(comm, 1).with_ghosts(std::vector<GlobalId>{0}).forest().broadcast(std::array{round}, ghost);
       EXPECT_EQ(ghost[0], round);
     }
-    EXPECT_EQ(mpi_calls().communicators_made - before.communicators_made, mpi_calls().communicators_freed - before.communicators_freed);
+    EXPECT_EQ(mpi_calls().communicators_made - before.communicators_made,
+              mpi_calls().communicators_freed - before.communicators_freed);
     EXPECT_EQ(NeighbourGraph::live_count(), 0);
   }
 }
@@ -120,7 +130,8 @@ TEST(Partition, ThousandsMadeAndDestroyedLeakNoCommunicator) {
 TEST(Partition, ByColourAndRenumberedKeepWhatTheyPromise) {
   const Partition from = Partition::uniform(world(), 50);
   const auto colour = [](GlobalId id) { return random_owner(ranks(), id, 3); };
-  const Partition coloured = partition_by_colour(from, std::vector(std::from_range, from.own_nodes() | std::views::transform(colour)));
+  const Partition coloured =
+      partition_by_colour(from, std::vector(std::from_range, from.own_nodes() | std::views::transform(colour)));
   std::vector<GlobalId> by_rank(std::from_range, std::views::iota(0, 50));
   std::ranges::stable_sort(by_rank, {}, colour);
   const auto mine = by_rank | std::views::filter([&](GlobalId id) { return colour(id) == rank(); });

@@ -23,10 +23,12 @@ struct Quality {
 
 Quality quality_of(const Partition& partition, const std::vector<int>& own_colours, int parts) {
   const std::vector<double> colours = all_values(Vector(partition, std::vector<double>(std::from_range, own_colours)));
-  const auto sizes = std::views::iota(0, parts) | std::views::transform([&](int colour) { return std::ranges::count(colours, colour); });
+  const auto sizes = std::views::iota(0, parts) |
+                     std::views::transform([&](int colour) { return std::ranges::count(colours, colour); });
   Quality quality{.smallest = std::ranges::min(sizes), .largest = std::ranges::max(sizes)};
   for (GlobalId id = 0; id < points; ++id) {
-    quality.cut_edges += static_cast<int>(std::ranges::count_if(later_neighbours(id), [&](GlobalId other) { return colours[other] != colours[id]; }));
+    quality.cut_edges += static_cast<int>(
+        std::ranges::count_if(later_neighbours(id), [&](GlobalId other) { return colours[other] != colours[id]; }));
   }
   return quality;
 }
@@ -47,7 +49,8 @@ TEST(Bisection, BalancesExactlyAndCutsAlongTheShortSides) {
   }
   std::ranges::fill(coordinates, 1e300);
   EXPECT_EQ(quality_of(partition, bisect_coordinates(world(), coordinates, 2, 3), 3).largest, points / 3);
-  EXPECT_THAT(message_of([] { return bisect_coordinates(world(), std::vector{0.0, nan}, 1); }), HasSubstr("point 1 has the coordinate nan"));
+  EXPECT_THAT(message_of([] { return bisect_coordinates(world(), std::vector{0.0, nan}, 1); }),
+              HasSubstr("point 1 has the coordinate nan"));
 }
 
 TEST(Metis, CutsFewEdges) {
@@ -79,7 +82,8 @@ TEST(LocalityOrder, StraightensShuffledPaths) {
   const Jagged<LocalId> graph = group<LocalId>(100, for_each_edge);
   const std::vector<LocalId> order = locality_order(graph.offsets, graph.values);
   EXPECT_TRUE(std::ranges::is_permutation(order, path));
-  for_each_edge([&](LocalId a, LocalId b) { EXPECT_EQ(std::abs(std::ranges::find(order, a) - std::ranges::find(order, b)), 1); });
+  for_each_edge(
+      [&](LocalId a, LocalId b) { EXPECT_EQ(std::abs(std::ranges::find(order, a) - std::ranges::find(order, b)), 1); });
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ std::vector<Leaf> leaves_of(int holder, int seed) {
 double value_at(int holder, GlobalId position) { return 0.5 + noise_of(holder, position); }
 
 std::vector<double> initial_values() {
-  return {std::from_range, std::views::iota(0, extent) | std::views::transform([](int k) { return value_at(rank(), k); })};
+  return {std::from_range,
+          std::views::iota(0, extent) | std::views::transform([](int k) { return value_at(rank(), k); })};
 }
 
 std::vector<double> serial_broadcast(std::span<const Leaf> leaves) {
@@ -74,8 +75,11 @@ TEST_P(Forest, BroadcastsAndReducesAsASerialLoopDoesToTheBit) {
       exchange(values);
       return std::vector(std::from_range, values.on_host());
     };
-    const auto reduced = [&](Op op) { return on_device([&](const auto& values) { forest.reduce(values, values, op); }); };
-    EXPECT_EQ(on_device([&](const auto& values) { forest.broadcast(values, values); }), serial_broadcast(leaves_of(rank(), seed)));
+    const auto reduced = [&](Op op) {
+      return on_device([&](const auto& values) { forest.reduce(values, values, op); });
+    };
+    EXPECT_EQ(on_device([&](const auto& values) { forest.broadcast(values, values); }),
+              serial_broadcast(leaves_of(rank(), seed)));
     EXPECT_EQ(reduced(Op::sum), serial_reduce(seed, std::plus{}));
     EXPECT_EQ(reduced(Op::product), serial_reduce(seed, std::multiplies{}));
     EXPECT_EQ(reduced(Op::min), serial_reduce(seed, std::ranges::min));
@@ -104,7 +108,8 @@ TEST_P(Forest, SendsSeveralArraysOfAnyTypeInOneMessage) {
   forest.transport();
   const Traffic before = traffic();
   forest.broadcast(std::array{Flow{tags, tags}, Flow{values, values}, Flow{{pairs, 2}, {pairs, 2}}});
-  EXPECT_EQ((traffic() - before).messages, std::ssize(forest.leaf_ranks()) - std::ranges::count(forest.leaf_ranks(), rank()));
+  EXPECT_EQ((traffic() - before).messages,
+            std::ssize(forest.leaf_ranks()) - std::ranges::count(forest.leaf_ranks(), rank()));
   EXPECT_EQ(values, serial_broadcast(leaves_of(rank(), 2)));
   for (const Leaf& leaf : leaves_of(rank(), 2)) {
     EXPECT_THAT(tags[leaf.position].letters, ElementsAre('a', leaf.owner, 'z'));
@@ -126,13 +131,17 @@ TEST_P(Forest, ASubsetLeavesTheOtherGhostsAlone) {
   std::vector<Leaf> kept = leaves_of(rank(), 3);
   std::erase_if(kept, [](const Leaf& leaf) { return leaf.position % 3 == 0; });
   std::vector<double> values = initial_values();
-  random_forest(3).subset(std::vector(std::from_range, kept | std::views::transform(&Leaf::position))).broadcast(values, values);
+  random_forest(3)
+      .subset(std::vector(std::from_range, kept | std::views::transform(&Leaf::position)))
+      .broadcast(values, values);
   EXPECT_EQ(values, serial_broadcast(kept));
   EXPECT_EQ(message_of([&] { return random_forest(3).subset(std::vector{2}); }), "rank 0: position 2 is not a leaf");
 }
 
 TEST_P(Forest, BroadcastsJaggedData) {
-  const auto list_at = [](int holder, GlobalId position) { return std::vector<int>((holder + position) % 3, 100 * holder + position); };
+  const auto list_at = [](int holder, GlobalId position) {
+    return std::vector<int>((holder + position) % 3, 100 * holder + position);
+  };
   Jagged<int> roots;
   for (LocalId position = 0; position < extent; ++position) {
     roots.push_back(list_at(rank(), position));
@@ -152,7 +161,8 @@ TEST_P(Forest, OpenExchangesOutliveTheirPlanAndAreAwaitedInAnyOrder) {
   {
     const StarForest forest = random_forest(6);
     for (std::size_t k = 0; k < arrays.size(); ++k) {
-      open.push_back(k < 3 ? forest.begin_broadcast(arrays[k], arrays[k]) : forest.begin_reduce(arrays[k], arrays[k], Op::sum));
+      open.push_back(k < 3 ? forest.begin_broadcast(arrays[k], arrays[k])
+                           : forest.begin_reduce(arrays[k], arrays[k], Op::sum));
     }
   }
   std::ranges::shuffle(open, std::mt19937(rank()));

@@ -9,7 +9,8 @@ namespace {
 template <Scalar T> std::vector<Triplet<T>> random_triplets(GlobalId rows, GlobalId columns, int count) {
   std::vector<Triplet<T>> triplets;
   for (int k = 0; k < count; ++k) {
-    triplets.push_back({static_cast<GlobalId>(hash_of(k, 1) % rows), static_cast<GlobalId>(hash_of(k, 2) % columns), random_value<T>(k)});
+    triplets.push_back({static_cast<GlobalId>(hash_of(k, 1) % rows), static_cast<GlobalId>(hash_of(k, 2) % columns),
+                        random_value<T>(k)});
   }
   return triplets;
 }
@@ -34,7 +35,8 @@ TYPED_TEST(FromTriplets, RectangularMatricesMatchEigen) {
     const auto x = random_vector<T>(columns, 1);
     PartitionedVector<T> y(rows);
     a.apply(x, y);
-    EXPECT_TRUE(Eigen::VectorX<T>::Map(all_values(y).data(), 12).isApprox(expected * Eigen::VectorX<T>::Map(all_values(x).data(), 30), 16 * epsilon<T>));
+    EXPECT_TRUE(Eigen::VectorX<T>::Map(all_values(y).data(), 12)
+                    .isApprox(expected * Eigen::VectorX<T>::Map(all_values(x).data(), 30), 16 * epsilon<T>));
     EXPECT_THAT(message_of([&] { return a.diagonal(); }), HasSubstr("own ids differ"));
   }
 }
@@ -50,7 +52,10 @@ TEST(SparseMatrix, KeepsExplicitZerosAndGivesItsDiagonal) {
 
 TEST(SparseMatrix, AnEntryOutsideIsTheSameErrorOnEveryRank) {
   const Partition partition = Partition::uniform(world(), 5);
-  EXPECT_EQ(message_of([&] { return Matrix(partition, partition, std::vector<Triplet<double>>(rank() == ranks() - 1 ? 1 : 0, {2, 5, 1})); }),
+  EXPECT_EQ(message_of([&] {
+              return Matrix(partition, partition,
+                            std::vector<Triplet<double>>(rank() == ranks() - 1 ? 1 : 0, {2, 5, 1}));
+            }),
             compose("rank {}: entry (2, 5) is outside the 5 by 5 matrix", ranks() - 1));
 }
 
@@ -65,13 +70,17 @@ TEST(SparseMatrix, EigenSeesTheOwnRowsWithoutACopy) {
 }
 
 TEST(MatrixRedistribution, KeepsEveryEntryAndLaterSendsValuesAlone) {
-  const auto partition = [](GlobalId nodes, int seed) { return random_partition(world(), nodes, seed).with_block_size(2); };
+  const auto partition = [](GlobalId nodes, int seed) {
+    return random_partition(world(), nodes, seed).with_block_size(2);
+  };
   Matrix a = matrix_of(partition(15, 1), partition(10, 2), random_triplets<double>(30, 20, 100));
   const MatrixRedistribution plan(a, partition(15, 3), partition(10, 4));
   Matrix moved = plan(a);
   EXPECT_TRUE(dense(moved) == dense(a));
 
-  a.write_values([](View<double> values) { for_each_index("negate", values.size(), KOKKOS_LAMBDA(Offset k) { values[k] *= -1; }); });
+  a.write_values([](View<double> values) {
+    for_each_index("negate", values.size(), KOKKOS_LAMBDA(Offset k) { values[k] *= -1; });
+  });
   const Traffic before = traffic();
   plan.update(a, moved);
   EXPECT_LE((traffic() - before).bytes, a.values().size() * sizeof(double));

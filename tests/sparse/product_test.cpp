@@ -18,8 +18,9 @@ template <Scalar T> std::vector<Triplet<T>> triplets_of(Shape shape, GlobalId si
       triplets.push_back({i, i, random_value<Real<T>>(i)});
     }
     for (int k = 1; k <= (shape == Shape::scattered ? i % 9 : 3); ++k) {
-      const GlobalId other = shape == Shape::banded || shape == Shape::arrow ? i - (k == 3 ? 37 : k)
-                                                                             : static_cast<GlobalId>(noise_of(i, k) * static_cast<double>(i));
+      const GlobalId other = shape == Shape::banded || shape == Shape::arrow
+                                 ? i - (k == 3 ? 37 : k)
+                                 : static_cast<GlobalId>(noise_of(i, k) * static_cast<double>(i));
       if (other >= 0 && other < i && (i + k) % 23 != 0) {
         add(i, other);
       }
@@ -33,7 +34,8 @@ template <Scalar T> std::vector<Triplet<T>> triplets_of(Shape shape, GlobalId si
 }
 
 template <Scalar T> struct SerialProduct {
-  SerialProduct(const std::vector<Triplet<T>>& triplets, T alpha, const std::vector<T>& x, T beta, const std::vector<T>& y) {
+  SerialProduct(const std::vector<Triplet<T>>& triplets, T alpha, const std::vector<T>& x, T beta,
+                const std::vector<T>& y) {
     for (const T value : y) {
       values.push_back(std::complex<Wide>(beta) * std::complex<Wide>(value));
     }
@@ -56,9 +58,11 @@ template <Scalar T> struct SerialProduct {
 };
 
 template <Scalar T> void expect_serial_product(const Partition& partition, Shape shape, bool hermitian) {
-  SCOPED_TRACE(compose("shape {}, hermitian {}, blocks of {}", std::to_underlying(shape), hermitian, partition.block_size()));
+  SCOPED_TRACE(
+      compose("shape {}, hermitian {}, blocks of {}", std::to_underlying(shape), hermitian, partition.block_size()));
   const auto triplets = triplets_of<T>(shape, partition.global_size(), hermitian);
-  const auto a = matrix_of(partition, partition, triplets);
+  auto a = matrix_of(partition, partition, triplets);
+  a.prefer(Storage::triangle);
   const auto x = random_vector<T>(partition, 1);
   auto y = random_vector<T>(partition, 2);
   const SerialProduct<T> expected(triplets, random_value<T>(3), all_values(x), random_value<T>(4), all_values(y));
@@ -81,10 +85,12 @@ TYPED_TEST(Product, MatchesASerialSumInEveryStorage) {
   for (const bool hermitian : {false, true}) {
     for (const Shape shape : {Shape::banded, Shape::scattered, Shape::arrow}) {
       for (const int block : {1, 2, 3, 4}) {
-        expect_serial_product<TypeParam>(Partition::uniform(world(), 2004 / block).with_block_size(block), shape, hermitian);
+        expect_serial_product<TypeParam>(Partition::uniform(world(), 2004 / block).with_block_size(block), shape,
+                                         hermitian);
       }
       expect_serial_product<TypeParam>(random_partition(world(), 333, 1), shape, hermitian);
-      expect_serial_product<TypeParam>(random_partition(reproducible_world(), 333, 1).with_block_size(3), shape, hermitian);
+      expect_serial_product<TypeParam>(random_partition(reproducible_world(), 333, 1).with_block_size(3), shape,
+                                       hermitian);
     }
     if (ranks() <= 2) {
       expect_serial_product<TypeParam>(Partition::uniform(world(), 140'000), Shape::banded, hermitian);
@@ -96,13 +102,16 @@ TYPED_TEST(Product, MatchesASerialSumInEveryStorage) {
 TYPED_TEST(Product, ANonFiniteEntryReachesOnlyTheRowsThatStoreItsColumn) {
   using T = TypeParam;
   for (const Communicator& comm : {world(), reproducible_world()}) {
-    for (const auto [shape, hermitian] : std::views::cartesian_product(std::array{Shape::banded, Shape::scattered, Shape::arrow}, std::array{false, true})) {
+    for (const auto [shape, hermitian] : std::views::cartesian_product(
+             std::array{Shape::banded, Shape::scattered, Shape::arrow}, std::array{false, true})) {
       const Partition partition = Partition::uniform(comm, 700);
       auto triplets = triplets_of<T>(shape, 700, hermitian);
       triplets.insert(triplets.end(), {{500, 130, -T{}}, {130, 500, -T{}}});
-      const auto a = matrix_of(partition, partition, triplets);
+      auto a = matrix_of(partition, partition, triplets);
+      a.prefer(Storage::triangle);
       const auto is_poisoned = KOKKOS_LAMBDA(GlobalId id) { return id % 64 == 2; };
-      const PartitionedVector<T> x(partition, KOKKOS_LAMBDA(GlobalId id) { return static_cast<Real<T>>(is_poisoned(id) ? inf : 1); });
+      const PartitionedVector<T> x(
+          partition, KOKKOS_LAMBDA(GlobalId id) { return static_cast<Real<T>>(is_poisoned(id) ? inf : 1); });
       PartitionedVector<T> y(partition);
       a.apply(x, y);
       std::vector<bool> expected(700, true);
@@ -125,7 +134,8 @@ TYPED_TEST(Product, ReproducibleModeGivesTheBitsOfOneRank) {
     const auto product_on = [&](const Partition& partition) {
       std::ranges::shuffle(triplets, std::mt19937(partition.comm().size()));
       auto y = random_vector<T>(partition, 2);
-      matrix_of(partition, partition, triplets).apply(random_value<T>(3), random_vector<T>(partition, 1), random_value<T>(4), y);
+      matrix_of(partition, partition, triplets)
+          .apply(random_value<T>(3), random_vector<T>(partition, 1), random_value<T>(4), y);
       return all_values(y);
     };
     const std::vector<T> expected = product_on(Partition::uniform(reproducible_self(), 900));
@@ -147,12 +157,14 @@ TEST(ChainProduct, TakesAVectorWithOtherGhostsAndLeavesItUntouched) {
   chain.matrix.apply(vector_of(chain.nodes, {inf, 1, 4, 9, 16}), y);
   EXPECT_THAT(all_values(y), ElementsAre(inf, -inf, -2, -2, 7));
   EXPECT_THAT(message_of([&] { chain.matrix.apply(x, x); }), HasSubstr("its own input"));
-  EXPECT_THAT(message_of([&] { chain.matrix.apply(Vector(Partition::uniform(world(), 6)), y); }), HasSubstr("x, with 6 ids"));
+  EXPECT_THAT(message_of([&] { chain.matrix.apply(Vector(Partition::uniform(world(), 6)), y); }),
+              HasSubstr("x, with 6 ids"));
 }
 
 TEST(TunedCopy, FollowsWritesAlsoWhenTheyBreakSymmetry) {
   const Partition partition = Partition::uniform(world(), 600);
   Matrix a = matrix_of(partition, partition, triplets_of<double>(Shape::banded, 600, true));
+  a.prefer(Storage::triangle);
   const Vector x = random_vector<double>(partition, 1);
   Vector y(partition);
   for (const double roughness : {0.0, 0.0, 1.0, 1.0}) {

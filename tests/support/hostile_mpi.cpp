@@ -53,10 +53,10 @@ int MPI_Op_create(MPI_User_function* /*function*/, int /*commutes*/, MPI_Op* /*o
   return MPI_ERR_OP;
 }
 
-#define REDUCTION(name, parameters, ...) \
-  int MPI_##name(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op, EXPAND parameters) { \
-    note_reduction(count, type, op); \
-    return PMPI_##name(in, out, count, type, op, __VA_ARGS__); \
+#define REDUCTION(name, parameters, ...)                                                                               \
+  int MPI_##name(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op, EXPAND parameters) {              \
+    note_reduction(count, type, op);                                                                                   \
+    return PMPI_##name(in, out, count, type, op, __VA_ARGS__);                                                         \
   }
 #define EXPAND(...) __VA_ARGS__
 REDUCTION(Allreduce, (MPI_Comm comm), comm)
@@ -78,18 +78,20 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int rank, int tag,
   return PMPI_Isend(data, count, type, rank, tag, comm, request);
 }
 
-int MPI_Alltoall(const void* in, int in_count, MPI_Datatype in_type, void* out, int out_count, MPI_Datatype out_type, MPI_Comm comm) {
+int MPI_Alltoall(const void* in, int in_count, MPI_Datatype in_type, void* out, int out_count, MPI_Datatype out_type,
+                 MPI_Comm comm) {
   require_plain(in_type);
   mpi_calls().all_to_alls += 1;
   return PMPI_Alltoall(in, in_count, in_type, out, out_count, out_type, comm);
 }
 
-#define NEIGHBOUR_COLLECTIVE(name, Count, Displacement) \
-  int MPI_##name(const void* in, const Count* in_counts, const Displacement* in_starts, MPI_Datatype in_type, void* out, \
-                 const Count* out_counts, const Displacement* out_starts, MPI_Datatype out_type, MPI_Comm comm, MPI_Request* request) { \
-    require_plain(in_type); \
-    mpi_calls().neighbour_collectives += 1; \
-    return PMPI_##name(in, in_counts, in_starts, in_type, out, out_counts, out_starts, out_type, comm, request); \
+#define NEIGHBOUR_COLLECTIVE(name, Count, Displacement)                                                                \
+  int MPI_##name(const void* in, const Count* in_counts, const Displacement* in_starts, MPI_Datatype in_type,          \
+                 void* out, const Count* out_counts, const Displacement* out_starts, MPI_Datatype out_type,            \
+                 MPI_Comm comm, MPI_Request* request) {                                                                \
+    require_plain(in_type);                                                                                            \
+    mpi_calls().neighbour_collectives += 1;                                                                            \
+    return PMPI_##name(in, in_counts, in_starts, in_type, out, out_counts, out_starts, out_type, comm, request);       \
   }
 NEIGHBOUR_COLLECTIVE(Ineighbor_alltoallv, int, int)
 #if MPI_VERSION >= 4
@@ -107,14 +109,16 @@ int MPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm* made) {
   return note_communicator(PMPI_Comm_split(comm, colour, key, made));
 }
 
-int MPI_Dist_graph_create_adjacent(MPI_Comm comm, int in_degree, const int* sources, const int* in_weights, int out_degree,
-                                   const int* destinations, const int* out_weights, MPI_Info info, int reorder, MPI_Comm* made) {
+int MPI_Dist_graph_create_adjacent(MPI_Comm comm, int in_degree, const int* sources, const int* in_weights,
+                                   int out_degree, const int* destinations, const int* out_weights, MPI_Info info,
+                                   int reorder, MPI_Comm* made) {
   if (reorder != 0) {
     refuse("to reorder ranks");
   }
-  return mpi_calls().graphs_fail ? MPI_ERR_OTHER
-                                 : note_communicator(PMPI_Dist_graph_create_adjacent(comm, in_degree, sources, in_weights, out_degree,
-                                                                                     destinations, out_weights, info, reorder, made));
+  return mpi_calls().graphs_fail
+             ? MPI_ERR_OTHER
+             : note_communicator(PMPI_Dist_graph_create_adjacent(comm, in_degree, sources, in_weights, out_degree,
+                                                                 destinations, out_weights, info, reorder, made));
 }
 
 int MPI_Comm_free(MPI_Comm* comm) {

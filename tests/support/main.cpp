@@ -11,8 +11,8 @@ namespace {
 class FailurePrinter : public testing::EmptyTestEventListener {
   void OnTestPartResult(const testing::TestPartResult& result) override {
     if (result.failed()) {
-      std::println(stderr, "rank {}: {}:{}: {}", partita::test::rank(), result.file_name() != nullptr ? result.file_name() : "",
-                   result.line_number(), result.summary());
+      std::println(stderr, "rank {}: {}:{}: {}", partita::test::rank(),
+                   result.file_name() != nullptr ? result.file_name() : "", result.line_number(), result.summary());
     }
   }
 };
@@ -25,7 +25,8 @@ int main(int argc, char** argv) {
   GTEST_FLAG_SET(catch_exceptions, false);
   return partita::run(argc, argv, [](const partita::Communicator& world) {
     // Under another MPI library's launcher, each process would pass alone.
-    if (const char* expected = std::getenv("PARTITA_TEST_RANKS"); expected != nullptr && expected != std::to_string(world.size())) {
+    if (const char* expected = std::getenv("PARTITA_TEST_RANKS");
+        expected != nullptr && expected != std::to_string(world.size())) {
       throw partita::LocalError("expected {} ranks, but the world has {}", expected, world.size());
     }
     if (!partita::test::world().is_root()) {

@@ -79,8 +79,10 @@ long heap_bytes() { return bytes_in_use; }
 long peak_bytes(const std::function<void()>& work) {
   namespace tools = Kokkos::Tools::Experimental;
   using Space = Kokkos::Tools::SpaceHandle;
-  tools::set_allocate_data_callback([](Space, const char*, const void*, std::uint64_t bytes) { hold(static_cast<long>(bytes)); });
-  tools::set_deallocate_data_callback([](Space, const char*, const void*, std::uint64_t bytes) { hold(-static_cast<long>(bytes)); });
+  tools::set_allocate_data_callback(
+      [](Space, const char*, const void*, std::uint64_t bytes) { hold(static_cast<long>(bytes)); });
+  tools::set_deallocate_data_callback(
+      [](Space, const char*, const void*, std::uint64_t bytes) { hold(-static_cast<long>(bytes)); });
   const long before = bytes_in_use;
   most_bytes = before;
   work();
@@ -110,19 +112,9 @@ Chain::Chain(const Communicator& comm)
       matrix(nodes, nodes, chain_triplets(elements)) {}
 
 ScratchFolder::ScratchFolder()
-    : path_(std::filesystem::temp_directory_path() / compose("partita-test-{:x}", broadcast(world(), std::random_device()()))) {
-  if (world().is_root()) {
-    std::filesystem::create_directory(path_);
-  }
-  world().barrier();
-}
+    : path_(broadcast(world(), world().is_root() ? on_root_.emplace().path().string() : std::string())) {}
 
-ScratchFolder::~ScratchFolder() {
-  world().barrier();
-  if (world().is_root()) {
-    std::filesystem::remove_all(path_);
-  }
-}
+ScratchFolder::~ScratchFolder() { world().barrier(); }
 
 std::filesystem::path ScratchFolder::write(const std::string& name, std::string_view contents) const {
   world().barrier();
@@ -133,18 +125,6 @@ std::filesystem::path ScratchFolder::write(const std::string& name, std::string_
   }
   world().barrier();
   return path_ / name;
-}
-
-std::string contents_of(const std::filesystem::path& path) {
-  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
-}
-
-void RealData::SetUp() {
-  const char* const folder = std::getenv("PARTITA_DATA_DIR");
-  if (folder == nullptr) {
-    GTEST_SKIP() << "PARTITA_DATA_DIR is not set";
-  }
-  data = folder;
 }
 
 }  // namespace partita::test

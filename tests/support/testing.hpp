@@ -1,5 +1,6 @@
 #pragma once
 
+#include "files.hpp"
 #include "hostile_mpi.hpp"
 
 #include <partita/comm/collectives.hpp>
@@ -70,7 +71,9 @@ template <Scalar T> constexpr T random_value(std::integral auto... keys) {
 }
 
 template <Scalar T> PartitionedVector<T> random_vector(const Partition& partition, int seed) {
-  return {partition, KOKKOS_LAMBDA(GlobalId id) { return random_value<T>(seed, id); }};
+  return {partition, KOKKOS_LAMBDA(GlobalId id){return random_value<T>(seed, id);
+}
+};  // namespace partita::test
 }
 
 /// A vector from all its values, which every rank knows.
@@ -82,7 +85,8 @@ template <Scalar T = double> PartitionedVector<T> vector_of(const Partition& par
   return {partition, own};
 }
 
-template <Scalar T = double> PartitionedVector<T> vector_of(const std::vector<T>& all, const Communicator& comm = world()) {
+template <Scalar T = double>
+PartitionedVector<T> vector_of(const std::vector<T>& all, const Communicator& comm = world()) {
   return vector_of<T>(Partition::uniform(comm, std::ssize(all)), all);
 }
 
@@ -108,7 +112,8 @@ template <Scalar T> Eigen::MatrixX<T> dense(const PartitionedSparseMatrix<T>& a)
 
 /// A matrix from all its triplets, of which each rank gives a share, whoever owns the rows.
 template <Scalar T>
-PartitionedSparseMatrix<T> matrix_of(const Partition& rows, const Partition& columns, const std::vector<Triplet<T>>& all) {
+PartitionedSparseMatrix<T> matrix_of(const Partition& rows, const Partition& columns,
+                                     const std::vector<Triplet<T>>& all) {
   const Range share = even_share(std::ssize(all), rows.comm().size(), rows.comm().rank());
   return {rows, columns, std::span(all).subspan(share.begin, share.size())};
 }
@@ -140,17 +145,10 @@ public:
   std::filesystem::path write(const std::string& name, std::string_view contents) const;
 
 private:
+  std::optional<TemporaryFolder> on_root_;
   std::filesystem::path path_;
 };
 
-std::string contents_of(const std::filesystem::path& path);
-
-/// The fixture of tests that read the folder named by `PARTITA_DATA_DIR`.
-class RealData : public testing::Test {
-protected:
-  void SetUp() override;
-
-  std::filesystem::path data;
-};
+class RealData : public WithData<testing::Test> {};
 
 }  // namespace partita::test

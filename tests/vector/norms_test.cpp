@@ -29,8 +29,9 @@ TEST_P(Norms, EmptyRanksAreOrdinary) {
 TEST_P(Norms, OneNanOnAnyRankReachesAll) {
   for (GlobalId place = 3; place < 70 * ranks(); place += 33) {
     const Vector x(Partition::from_count(comm, 70), KOKKOS_LAMBDA(GlobalId id) { return id == place ? nan : 1.0; });
-    EXPECT_THAT((std::array{norm(x), norm(x, 1), norm(x, 2.5), norm(x, 9), norm_inf(x), sum(x), min(x), max(x), dot(x, x)}),
-                testing::Each(testing::IsNan()));
+    EXPECT_THAT(
+        (std::array{norm(x), norm(x, 1), norm(x, 2.5), norm(x, 9), norm_inf(x), sum(x), min(x), max(x), dot(x, x)}),
+        testing::Each(testing::IsNan()));
     EXPECT_EQ(argmax(x).id, place);
   }
 }
@@ -45,11 +46,13 @@ TEST_P(Norms, NeitherOverflowNorUnderflowOnTheWay) {
   }
   EXPECT_EQ(sum(vector_of({1e308, 1e308, -1e308}, comm)), 1e308);
   EXPECT_FLOAT_EQ(norm(vector_of<float>({3e37F, 4e37F}, comm)), 5e37F);
-  EXPECT_DOUBLE_EQ(norm(Vector(Partition::uniform(comm, 40'000), KOKKOS_LAMBDA(GlobalId) { return 0x1p-700; })), 200 * 0x1p-700);
+  EXPECT_DOUBLE_EQ(
+      norm(Vector(Partition::uniform(comm, 40'000), KOKKOS_LAMBDA(GlobalId) { return 0x1p-700; })), 200 * 0x1p-700);
 }
 
 TEST_P(Norms, SinglePrecisionIsSummedInDouble) {
-  const PartitionedVector<float> x(Partition::uniform(comm, 1001), KOKKOS_LAMBDA(GlobalId id) { return id == 0 ? 0x1p30F : 1.0F; });
+  const PartitionedVector<float> x(
+      Partition::uniform(comm, 1001), KOKKOS_LAMBDA(GlobalId id) { return id == 0 ? 0x1p30F : 1.0F; });
   EXPECT_EQ(sum(x), 0x1p30 + 1000);
 }
 
@@ -122,7 +125,8 @@ TEST_P(Norms, TheCallersOwnArraysAreMeasuredInPlace) {
 
 TEST_P(Norms, DifferentOwnIdsAreAnErrorThatNamesBoth) {
   const Vector x(Partition::uniform(comm, 7));
-  EXPECT_THAT(message_of([&] { return dot(x, Vector(Partition::uniform(comm, 9))); }), testing::ContainsRegex("with 7 ids.*with 9 ids"));
+  EXPECT_THAT(message_of([&] { return dot(x, Vector(Partition::uniform(comm, 9))); }),
+              testing::ContainsRegex("with 7 ids.*with 9 ids"));
   EXPECT_THAT(message_of([&] { return dot(x, Vector(random_partition(comm, 7, 1))); }), HasSubstr("own ids differ"));
 }
 
@@ -154,14 +158,18 @@ TEST(ReproducibleNorms, GiveTheBitsOfOneRankOnAnyPartition) {
   for (const int spread : {0, 60, 1400}) {
     const auto results = [&](const Partition& partition) {
       const auto values = [&](int seed) {
-        return PartitionedVector<Complex>(partition, KOKKOS_LAMBDA(GlobalId id) {
-          return id % 50 == 0 ? 0 : random_value<Complex>(seed, id) * std::ldexp(1.0, static_cast<int>(spread * (noise_of(id) - 0.7)));
-        });
+        return PartitionedVector<Complex>(
+            partition, KOKKOS_LAMBDA(GlobalId id) {
+              return id % 50 == 0 ? 0
+                                  : random_value<Complex>(seed, id) *
+                                        std::ldexp(1.0, static_cast<int>(spread * (noise_of(id) - 0.7)));
+            });
       };
       const auto x = values(1);
       return std::array<Complex, 6>{sum(x), dot(x, values(2)), norm(x), norm(x, 1.5), norm(x, 7), norm_inf(x)};
     };
-    EXPECT_EQ(results(random_partition(reproducible_world(), 40'000, spread)), results(Partition::uniform(reproducible_self(), 40'000)));
+    EXPECT_EQ(results(random_partition(reproducible_world(), 40'000, spread)),
+              results(Partition::uniform(reproducible_self(), 40'000)));
   }
 }
 

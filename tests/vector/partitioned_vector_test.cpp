@@ -11,7 +11,11 @@ protected:
   Partition shared_id() const { return Partition::on_one_rank(comm, 1).with_ghosts(std::vector<GlobalId>{0}); }
 
   static void set_last(Vector& x, double value, Op op) {
-    x.contribute([&](View<double> local) { for_each_index("set", 1, KOKKOS_LAMBDA(Offset) { local[local.size() - 1] = value; }); }, op);
+    x.contribute(
+        [&](View<double> local) {
+          for_each_index("set", 1, KOKKOS_LAMBDA(Offset) { local[local.size() - 1] = value; });
+        },
+        op);
   }
 
   Communicator comm{MPI_COMM_WORLD, {.transport = GetParam()}};
@@ -24,12 +28,13 @@ TEST_P(GhostedVector, ContributionsCountOnceHoweverOftenItIsAssembled) {
   const IdMap ids = chain.nodes.map();
   const Range elements = chain.elements;
   x.contribute([&](View<double> local) {
-    for_each_index("add", 1, KOKKOS_LAMBDA(Offset) {
-      for (GlobalId element = elements.begin; element < elements.end; ++element) {
-        local[ids.to_local(element)] += 1;
-        local[ids.to_local(element + 1)] += 1;
-      }
-    });
+    for_each_index(
+        "add", 1, KOKKOS_LAMBDA(Offset) {
+          for (GlobalId element = elements.begin; element < elements.end; ++element) {
+            local[ids.to_local(element)] += 1;
+            local[ids.to_local(element + 1)] += 1;
+          }
+        });
   });
   x.assemble();
   EXPECT_THAT(all_values(x), ElementsAre(1, 2, 2, 2, 1));
@@ -78,7 +83,8 @@ TEST_P(GhostedVector, GhostsOfRandomBlockPartitionsBecomeCopies) {
       ghosts.push_back(static_cast<GlobalId>(noise_of(rank(), ghosts.size()) * static_cast<double>(size)));
     }
     const Partition partition = random_partition(comm, size, 4).with_ghosts(ghosts).with_block_size(3);
-    std::array vectors{random_vector<Complex>(partition, 0), random_vector<Complex>(partition, 1), random_vector<Complex>(partition, 2)};
+    std::array vectors{random_vector<Complex>(partition, 0), random_vector<Complex>(partition, 1),
+                       random_vector<Complex>(partition, 2)};
     vectors[0].begin_consistent().wait();
     consistent(vectors[1], vectors[2]);
     for (int seed = 0; seed < 3; ++seed) {
@@ -93,13 +99,14 @@ TEST_P(GhostedVector, AnExchangeWaitsForTheKernelThatWritesItsValues) {
   Vector x(shared_id());
   for (int k = 1; k <= 1000; ++k) {
     const View<double> own = x.mutable_own();
-    for_each_index("slow write", own.size(), KOKKOS_LAMBDA(Offset i) {
-      std::uint64_t delay = k;
-      for (int step = 0; step < 2000; ++step) {
-        delay = scramble(delay);
-      }
-      own[i] = delay == 0 ? 0 : k;
-    });
+    for_each_index(
+        "slow write", own.size(), KOKKOS_LAMBDA(Offset i) {
+          std::uint64_t delay = k;
+          for (int step = 0; step < 2000; ++step) {
+            delay = scramble(delay);
+          }
+          own[i] = delay == 0 ? 0 : k;
+        });
     x.consistent();
     EXPECT_EQ(x.local_values().back(), k);
   }
@@ -150,7 +157,9 @@ TYPED_TEST(Arithmetic, MatchesEigen) {
   const Partition partition = random_partition(world(), 77, 1);
   const auto x = random_vector<T>(partition, 1);
   const auto y = random_vector<T>(partition.with_ghosts(std::vector<GlobalId>{5}), 2);
-  const auto array_of = [](const PartitionedVector<T>& v) { return Eigen::ArrayX<T>(Eigen::ArrayX<T>::Map(all_values(v).data(), 77)); };
+  const auto array_of = [](const PartitionedVector<T>& v) {
+    return Eigen::ArrayX<T>(Eigen::ArrayX<T>::Map(all_values(v).data(), 77));
+  };
   const auto expect = [&](const auto& operation, const Eigen::ArrayX<T>& expected) {
     PartitionedVector<T> w = y;
     operation(w);
@@ -180,7 +189,8 @@ TEST(VectorAccess, EigenMapsShareTheStorage) {
 TEST(Transfers, RedistributionThereAndBackGatherAndScatter) {
   const Vector x = random_vector<double>(random_partition(world(), 20, 1).with_block_size(3), 1);
   const std::vector<double> expected = all_values(x);
-  for (const Partition& to : {random_partition(world(), 20, 2).with_block_size(3), random_partition(world(), 30, 3).with_block_size(2)}) {
+  for (const Partition& to :
+       {random_partition(world(), 20, 2).with_block_size(3), random_partition(world(), 30, 3).with_block_size(2)}) {
     const Redistribution plan(x.partition(), to);
     Vector y(to);
     Vector back(x.partition());
@@ -194,14 +204,17 @@ TEST(Transfers, RedistributionThereAndBackGatherAndScatter) {
   EXPECT_EQ(gathered, rank() == root ? expected : std::vector<double>());
   EXPECT_EQ(scatter(gathered, x.partition(), root).own_values(), x.own_values());
   EXPECT_EQ(renumbered(x).own_values(), x.own_values());
-  EXPECT_THAT(message_of([&] { return scatter(std::vector<double>(3), x.partition()); }), HasSubstr("3 values were given for 60"));
+  EXPECT_THAT(message_of([&] { return scatter(std::vector<double>(3), x.partition()); }),
+              HasSubstr("3 values were given for 60"));
 }
 
 TEST(Transfers, ASubPartitionRestrictsAndExtends) {
   // The last rank alone chooses the second component of three nodes, as ghosts.
-  const Partition parent = random_partition(world(), 8, 5).with_ghosts(std::vector<GlobalId>{1, 4, 6}).with_block_size(2);
+  const Partition parent =
+      random_partition(world(), 8, 5).with_ghosts(std::vector<GlobalId>{1, 4, 6}).with_block_size(2);
   const LocalId own = parent.own_size();
-  const SubPartition sub(parent, rank() == ranks() - 1 ? std::vector{own + 1, own + 3, own + 5} : std::vector<LocalId>());
+  const SubPartition sub(parent,
+                         rank() == ranks() - 1 ? std::vector{own + 1, own + 3, own + 5} : std::vector<LocalId>());
   Vector whole(parent, KOKKOS_LAMBDA(GlobalId id) { return static_cast<double>(id); });
   Vector part(sub.partition());
   restrict_to(sub, whole, part);

@@ -34,7 +34,8 @@ void all_to_all_bytes(const Communicator& comm, std::span<const std::byte> sent,
 }  // namespace detail
 
 /// Replaces each value by its combination over all ranks. A NaN wins a minimum or maximum.
-template <Reducible T, std::size_t Extent> void all_reduce(const Communicator& comm, std::span<T, Extent> values, Op op) {
+template <Reducible T, std::size_t Extent>
+void all_reduce(const Communicator& comm, std::span<T, Extent> values, Op op) {
   detail::reduce_in_place<T>(comm, {}, values, op);
 }
 

@@ -59,13 +59,6 @@ Buffer<T> transfer(const Communicator& comm, std::span<const T> items, const Seg
   return received;
 }
 
-/// Sends the mail, and returns what others sent here. Collective.
-template <Plain T> Mail<T> deliver(const Communicator& comm, const Mail<T>& outgoing) {
-  Mail<T> incoming{.segments = discover_senders(comm, outgoing.segments), .items = {}};
-  incoming.items = transfer<T>(comm, outgoing.items, outgoing.segments, incoming.segments);
-  return incoming;
-}
-
 /// Every rank's items on `root`, in rank order; nothing on the others. Collective.
 template <Plain T> Mail<T> gather(const Communicator& comm, std::span<const T> items, int root = 0) {
   const Segments outgoing(items.empty() ? 0 : 1, {.rank = root, .count = std::ssize(items)});
@@ -81,6 +74,7 @@ public:
   Route(Communicator comm, std::span<const int> destinations,
         std::optional<std::span<const int>> neighbours = std::nullopt);
 
+  const Communicator& comm() const { return comm_; }
   const Segments& outgoing() const { return outgoing_; }
   const Segments& incoming() const { return incoming_; }
   /// The items' indices, by destination and then in their own order.

@@ -41,14 +41,17 @@ template <class A> auto strided(A& array) {
     return result;
   };
   if constexpr (Kokkos::is_view<std::remove_const_t<A>>::value) {
-    return describe(array.data(), A::traits::rank, [&](auto k) { return array.extent(k); },
-                    [&](auto k) { return array.stride(k); });
+    return describe(
+        array.data(), A::traits::rank, [&](auto k) { return array.extent(k); },
+        [&](auto k) { return array.stride(k); });
   } else if constexpr (requires { array.data_handle(); }) {
-    return describe(array.data_handle(), A::rank(), [&](auto k) { return array.extent(k); },
-                    [&](auto k) { return array.stride(k); });
+    return describe(
+        array.data_handle(), A::rank(), [&](auto k) { return array.extent(k); },
+        [&](auto k) { return array.stride(k); });
   } else if constexpr (requires { array.rowStride(); }) {
-    return describe(array.data(), 2, [&](auto k) { return k == 0 ? array.rows() : array.cols(); },
-                    [&](auto k) { return k == 0 ? array.rowStride() : array.colStride(); });
+    return describe(
+        array.data(), 2, [&](auto k) { return k == 0 ? array.rows() : array.cols(); },
+        [&](auto k) { return k == 0 ? array.rowStride() : array.colStride(); });
   } else {
     return describe(std::data(array), 1, [&](auto) { return std::size(array); }, [](auto) { return 1; });
   }

@@ -60,6 +60,14 @@ public:
     for_each_index("partita::fill", Where, size_, KOKKOS_LAMBDA(Offset i) { entries[i] = value; });
   }
 
+  /// The first `count` entries, shared with this array. Pages that were never written cost no memory,
+  /// so a result of unknown size can be built in an array of its upper bound.
+  Array first(std::integral auto count) const {
+    Array part = *this;
+    part.size_ = static_cast<std::size_t>(count);
+    return part;
+  }
+
   /// A copy that shares nothing with this array.
   template <Memory To = Where> Array<T, To> clone(const char* label) const {
     Array<T, To> copy(label, size_);

@@ -19,8 +19,7 @@ template <class P> struct ComplexPack {
   PARTITA_INLINE explicit(false) ComplexPack(std::complex<R> value) : re(value.real()), im(value.imag()) {}
 
   PARTITA_INLINE static ComplexPack generate(const auto& lane) {
-    return {P::generate([&](int k) { return lane(k).real(); }),
-            P::generate([&](int k) { return lane(k).imag(); })};
+    return {P::generate([&](int k) { return lane(k).real(); }), P::generate([&](int k) { return lane(k).imag(); })};
   }
 
   template <class R> PARTITA_INLINE static ComplexPack load(const std::complex<R>* source) {

@@ -14,8 +14,7 @@ std::string format_erased(std::string_view pattern, std::format_args arguments);
 }
 
 /// `std::format`, with the formatting code compiled once rather than into every caller.
-template <class... Args>
-std::string compose(std::format_string<const Args&...> pattern, const Args&... arguments) {
+template <class... Args> std::string compose(std::format_string<const Args&...> pattern, const Args&... arguments) {
   return detail::format_erased(pattern.get(), std::make_format_args(arguments...));
 }
 

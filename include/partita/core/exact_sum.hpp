@@ -35,6 +35,7 @@ private:
 
   std::array<std::int64_t, word_count> words_{};
   int additions_since_carry_ = 0;
+  int expected_bound_ = 0;  // The last block's terms were below this power of two.
 };
 
 /// Formulas of degree up to five neither overflow nor underflow on doubles that are zero or have

@@ -45,7 +45,6 @@ namespace detail {
 
 std::shared_ptr<std::byte> allocate(const char* label, std::size_t bytes, Memory memory);
 void copy_bytes(void* to, Memory to_memory, const void* from, Memory from_memory, std::size_t bytes);
-void prefer_huge_pages(void* data, std::size_t bytes);
 
 template <class T> struct BufferAllocator {
   using value_type = T;
@@ -53,11 +52,7 @@ template <class T> struct BufferAllocator {
   BufferAllocator() = default;
   template <class U> explicit BufferAllocator(BufferAllocator<U>) {}
 
-  T* allocate(std::size_t count) {
-    T* data = std::allocator<T>().allocate(count);
-    prefer_huge_pages(data, count * sizeof(T));
-    return data;
-  }
+  T* allocate(std::size_t count) { return std::allocator<T>().allocate(count); }
   void deallocate(T* data, std::size_t count) { std::allocator<T>().deallocate(data, count); }
   template <class U> void construct(U* place) { ::new (static_cast<void*>(place)) U; }
   bool operator==(const BufferAllocator&) const = default;
@@ -65,7 +60,7 @@ template <class T> struct BufferAllocator {
 
 }  // namespace detail
 
-/// A growable host array for set-up work: `resize` does not zero it, and it takes huge pages.
+/// A growable host array for set-up work: `resize` does not zero it.
 template <class T> using Buffer = std::vector<T, detail::BufferAllocator<T>>;
 
 }  // namespace partita

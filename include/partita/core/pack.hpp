@@ -58,9 +58,7 @@ template <class R, int N> struct Pack {
   }
 
   /// The pack whose lane `k` is `lane(k)`.
-  PARTITA_INLINE static Pack generate(const auto& lane) {
-    return generate(lane, std::make_integer_sequence<int, N>{});
-  }
+  PARTITA_INLINE static Pack generate(const auto& lane) { return generate(lane, std::make_integer_sequence<int, N>{}); }
 
   /// Reads `N` consecutive numbers, converting them to `R`.
   template <class From> PARTITA_INLINE static Pack load(const From* source) {
@@ -115,8 +113,7 @@ template <class R, int N> struct Pack {
   }
 
 private:
-  template <int... K>
-  PARTITA_INLINE static Pack generate(const auto& lane, std::integer_sequence<int, K...>) {
+  template <int... K> PARTITA_INLINE static Pack generate(const auto& lane, std::integer_sequence<int, K...>) {
     return of(Lanes{static_cast<R>(lane(K))...});
   }
 };

@@ -113,8 +113,8 @@ template <RealPack P> PARTITA_INLINE P log(P x) { return log_ratio(x, P(1)); }
 template <RealPack P> PARTITA_INLINE P relative_entropy(P x, P y) {
   const detail::Quotient quotient(x, y);
   const P near = multiply_add(x, quotient.excess(), (x - y) * quotient.s);
-  const P logarithm = where(detail::are_positive_and_finite(x, y), quotient.logarithm(),
-                            detail::singular_log_ratio(x, y));
+  const P logarithm =
+      where(detail::are_positive_and_finite(x, y), quotient.logarithm(), detail::singular_log_ratio(x, y));
   const P far = where(x == 0 && y >= 0, y, multiply_add(x, logarithm, y - x));
   return where(quotient.k == 0 && detail::are_positive_and_finite(x, y), near, far);
 }

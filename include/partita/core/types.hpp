@@ -25,8 +25,8 @@ template <class R> inline constexpr bool is_complex<std::complex<R>> = true;
 
 /// The types that vectors and matrices hold.
 template <class T>
-concept Scalar = std::same_as<T, float> || std::same_as<T, double> ||
-                 std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+concept Scalar = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, std::complex<float>> ||
+                 std::same_as<T, std::complex<double>>;
 
 /// A type that can travel between ranks as bytes.
 template <class T>
@@ -81,5 +81,4 @@ constexpr double noise_of(std::integral auto... values) {
 }  // namespace partita
 
 /// Applies `MACRO` to each scalar type, for explicit instantiation.
-#define PARTITA_FOR_EACH_SCALAR(MACRO) \
-  MACRO(float) MACRO(double) MACRO(std::complex<float>) MACRO(std::complex<double>)
+#define PARTITA_FOR_EACH_SCALAR(MACRO) MACRO(float) MACRO(double) MACRO(std::complex<float>) MACRO(std::complex<double>)

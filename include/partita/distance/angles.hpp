@@ -67,8 +67,11 @@ public:
   /// What is left of the means after rounding is taken out here (Chan, Golub and LeVeque, 1983).
   static Wide finish(Sums<Wide, 9> total) {
     const auto [aa, bb, ab, dd, gap, a, b, d, n] = total.values;
-    const detail::AngleSums centred{
-        .aa = aa - a / n * a, .bb = bb - b / n * b, .ab = ab - a / n * b, .dd = dd - d / n * d, .gap = gap - d / n * (a + b)};
+    const detail::AngleSums centred{.aa = aa - a / n * a,
+                                    .bb = bb - b / n * b,
+                                    .ab = ab - a / n * b,
+                                    .dd = dd - d / n * d,
+                                    .gap = gap - d / n * (a + b)};
     return n == 0 ? 0 : centred.aa == 0 || centred.bb == 0 ? detail::not_a_number : centred.cosine_distance();
   }
 

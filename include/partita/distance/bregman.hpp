@@ -37,7 +37,9 @@ template <class F, class Derivative> struct SeparableBregman {
   F f;
   Derivative derivative;
 
-  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const { return Sums{max(f(x) - f(y) - derivative(y) * (x - y), V(0))}; }
+  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const {
+    return Sums{max(f(x) - f(y) - derivative(y) * (x - y), V(0))};
+  }
   static Wide finish(Sums<Wide, 1> total) { return total[0]; }
 };
 template <class F, class Derivative>

@@ -28,8 +28,12 @@ auto reduce_for_distance(RMSDeviation, Reduction& reduction, const auto& partial
 
 /// `RMSDeviation` over `max x - min x`.
 struct NormRMSDeviation {
-  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const { return SumsAndMaxima{RMSDeviation{}.term(x, y), Maxima{x, -x}}; }
-  static Wide finish(Sums<Wide, 2> total, Maxima<Wide, 2> ends) { return RMSDeviation::finish(total) / (ends[0] + ends[1]); }
+  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const {
+    return SumsAndMaxima{RMSDeviation{}.term(x, y), Maxima{x, -x}};
+  }
+  static Wide finish(Sums<Wide, 2> total, Maxima<Wide, 2> ends) {
+    return RMSDeviation::finish(total) / (ends[0] + ends[1]);
+  }
 };
 auto reduce_for_distance(NormRMSDeviation, Reduction& reduction, const auto& partial) {
   return std::tuple{reduction.sum(partial.sums), reduction.max(partial.maxima)};

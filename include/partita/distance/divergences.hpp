@@ -52,7 +52,9 @@ private:
 
 /// `sum x log(x / y)`. It does not normalise, and so can be negative.
 struct KLDivergence {
-  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const { return Sums{detail::on_support(x, y, x * log_ratio(x, y))}; }
+  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const {
+    return Sums{detail::on_support(x, y, x * log_ratio(x, y))};
+  }
   static Wide finish(Sums<Wide, 1> total) { return total[0]; }
 };
 auto reduce_for_distance(KLDivergence, Reduction& reduction, const auto& partial) { return reduction.sum(partial); }
@@ -110,7 +112,9 @@ private:
   double order_;
   double shift_ = 0;
 };
-auto reduce_for_distance(const RenyiDivergence&, Reduction& reduction, const auto& partial) { return reduction.sum(partial); }
+auto reduce_for_distance(const RenyiDivergence&, Reduction& reduction, const auto& partial) {
+  return reduction.sum(partial);
+}
 
 /// `sqrt(1 - sum sqrt(p r))` for `x` and `y` normalised to `p` and `r`.
 struct HellingerDist : detail::OnRoots {
@@ -118,7 +122,9 @@ struct HellingerDist : detail::OnRoots {
     return total[2] == 0 ? detail::not_a_number : std::sqrt(total[0] < 0.5L ? total[0] : 1 - total[1]);
   }
 };
-auto reduce_for_distance(const HellingerDist&, Reduction& reduction, const auto& partial) { return reduction.sum(partial); }
+auto reduce_for_distance(const HellingerDist&, Reduction& reduction, const auto& partial) {
+  return reduction.sum(partial);
+}
 
 /// `-log(sum sqrt(p r))` for `x` and `y` normalised to `p` and `r`.
 struct BhattacharyyaDist : detail::OnRoots {
@@ -126,6 +132,8 @@ struct BhattacharyyaDist : detail::OnRoots {
     return total[2] == 0 ? detail::not_a_number : -(total[0] < 0.5L ? std::log1p(-total[0]) : std::log(total[1]));
   }
 };
-auto reduce_for_distance(const BhattacharyyaDist&, Reduction& reduction, const auto& partial) { return reduction.sum(partial); }
+auto reduce_for_distance(const BhattacharyyaDist&, Reduction& reduction, const auto& partial) {
+  return reduction.sum(partial);
+}
 
 }  // namespace partita

@@ -24,7 +24,9 @@ struct QuadraticForm {
   bool takes_root;
   double epsilon;
 
-  template <class V> PARTITA_INLINE auto term(V d, V qd) const { return Sums{real(conj(d) * qd), abs(real(conj(d) * qd))}; }
+  template <class V> PARTITA_INLINE auto term(V d, V qd) const {
+    return Sums{real(conj(d) * qd), abs(real(conj(d) * qd))};
+  }
 
   /// A form that is negative by no more than the rounding in its product is zero.
   Wide finish(Sums<Wide, 2> total) const {
@@ -32,7 +34,9 @@ struct QuadraticForm {
     return takes_root ? std::sqrt(form) * unit : form * unit * unit;
   }
 };
-auto reduce_for_distance(const QuadraticForm&, Reduction& reduction, const auto& partial) { return reduction.sum(partial); }
+auto reduce_for_distance(const QuadraticForm&, Reduction& reduction, const auto& partial) {
+  return reduction.sum(partial);
+}
 
 template <Scalar T, bool TakesRoot> class OnMatrix {
 public:
@@ -41,8 +45,9 @@ public:
 protected:
   auto form_of(const auto& use, const PartitionedVector<T>& x, const PartitionedVector<T>* y) const {
     const ScaledProduct<T> scaled(*q_, x, y);
-    return use(QuadraticForm{.unit = scaled.unit, .takes_root = TakesRoot, .epsilon = std::numeric_limits<Real<T>>::epsilon()},
-               scaled.d, scaled.qd);
+    return use(
+        QuadraticForm{.unit = scaled.unit, .takes_root = TakesRoot, .epsilon = std::numeric_limits<Real<T>>::epsilon()},
+        scaled.d, scaled.qd);
   }
 
 private:
@@ -54,13 +59,17 @@ private:
 /// `dot(x - y, Q (x - y))`
 template <Scalar T> struct SqMahalanobis : detail::OnMatrix<T, false> {
   explicit SqMahalanobis(const PartitionedSparseMatrix<T>& q) : SqMahalanobis::OnMatrix(q) {}
-  auto expand(const auto& use, const PartitionedVector<T>& x, const PartitionedVector<T>& y) const { return this->form_of(use, x, &y); }
+  auto expand(const auto& use, const PartitionedVector<T>& x, const PartitionedVector<T>& y) const {
+    return this->form_of(use, x, &y);
+  }
 };
 
 /// `sqrt(dot(x - y, Q (x - y)))`
 template <Scalar T> struct Mahalanobis : detail::OnMatrix<T, true> {
   explicit Mahalanobis(const PartitionedSparseMatrix<T>& q) : Mahalanobis::OnMatrix(q) {}
-  auto expand(const auto& use, const PartitionedVector<T>& x, const PartitionedVector<T>& y) const { return this->form_of(use, x, &y); }
+  auto expand(const auto& use, const PartitionedVector<T>& x, const PartitionedVector<T>& y) const {
+    return this->form_of(use, x, &y);
+  }
 };
 
 /// `sqrt(dot(x, A x))`

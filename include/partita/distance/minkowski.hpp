@@ -12,7 +12,9 @@ namespace detail {
 template <class Norm> struct OfDifference {
   Norm norm{};
 
-  template <class V, class... W> PARTITA_INLINE auto term(V x, V y, W... weight) const { return norm.term(x - y, weight...); }
+  template <class V, class... W> PARTITA_INLINE auto term(V x, V y, W... weight) const {
+    return norm.term(x - y, weight...);
+  }
   auto finish(auto total) const { return norm.finish(total); }
 };
 
@@ -80,11 +82,11 @@ auto reduce_for_distance(Periodic, Reduction& reduction, const auto& partial) { 
 
 }  // namespace detail
 
-#define PARTITA_WEIGHTED(Name, Metric) \
-  template <std::floating_point W> struct Name : detail::WithWeights<Metric, W> { \
-    using detail::WithWeights<Metric, W>::WithWeights; \
-  }; \
-  template <Measurable X, class... Parameters> Name(const X&, Parameters...) -> Name<typename X::value_type>
+#define PARTITA_WEIGHTED(Name, Metric)                                                                                 \
+  template <std::floating_point W> struct Name : detail::WithWeights<Metric, W> {                                      \
+    using detail::WithWeights<Metric, W>::WithWeights;                                                                 \
+  };                                                                                                                   \
+  template <Measurable X, class... Parameters> Name(const X&, Parameters...)->Name<typename X::value_type>
 
 /// `WeightedEuclidean(w)`: `sqrt(sum w |x - y|^2)`. Like all weighted forms, it reduces as its plain form does.
 PARTITA_WEIGHTED(WeightedEuclidean, Euclidean);

@@ -31,7 +31,9 @@ auto reduce_for_distance(RogersTanimoto, Reduction& reduction, const auto& parti
 
 /// `sum (x - y)^2 / (x + y)`, over the entries that differ.
 struct ChiSqDist {
-  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const { return Sums{where(x != y, abs2(x - y) / (x + y), V(0))}; }
+  template <RealPack V> PARTITA_INLINE auto term(V x, V y) const {
+    return Sums{where(x != y, abs2(x - y) / (x + y), V(0))};
+  }
   static Wide finish(Sums<Wide, 1> total) { return total[0]; }
 };
 auto reduce_for_distance(ChiSqDist, Reduction& reduction, const auto& partial) { return reduction.sum(partial); }

@@ -27,7 +27,8 @@ MatrixMarketHeader read_matrix_market_header(const Communicator& comm, const std
 /// Reads a matrix, plain or gzip-compressed, onto uniform partitions. Each rank parses its own share of
 /// the file. A bad file is an `Error` of the form `file:line: cause`. Collective.
 template <Scalar T>
-PartitionedSparseMatrix<T> read_matrix_market(const Communicator& comm, const std::filesystem::path& path, int block_size = 1);
+PartitionedSparseMatrix<T> read_matrix_market(const Communicator& comm, const std::filesystem::path& path,
+                                              int block_size = 1);
 
 /// Writes a vector as an array in global order. Every number reads back exactly. Collective.
 template <Scalar T> void write_matrix_market(const std::filesystem::path& path, const PartitionedVector<T>& x);

@@ -45,19 +45,20 @@ struct Merge {
 template <class T, class Combine> void merge_with(const Merge& merge, T* values, int width, Combine combine) {
   const auto slot = KOKKOS_LAMBDA(Offset k) { return reinterpret_cast<const T*>(merge.buffer + k * merge.slot_bytes); };
   if (merge.starts == nullptr && width == 1) {
-    for_each_index("partita::merge", merge.memory, merge.count, KOKKOS_LAMBDA(Offset k) {
-      values[merge.targets[k]] = combine(values[merge.targets[k]], *slot(k));
-    });
+    for_each_index(
+        "partita::merge", merge.memory, merge.count,
+        KOKKOS_LAMBDA(Offset k) { values[merge.targets[k]] = combine(values[merge.targets[k]], *slot(k)); });
     return;
   }
-  for_each_index("partita::merge", merge.memory, merge.count, KOKKOS_LAMBDA(Offset k) {
-    T* const target = values + Offset{merge.targets[k]} * width;
-    merge.for_each_slot(k, [&](Offset s) {
-      for (int c = 0; c < width; ++c) {
-        target[c] = combine(target[c], slot(s)[c]);
-      }
-    });
-  });
+  for_each_index(
+      "partita::merge", merge.memory, merge.count, KOKKOS_LAMBDA(Offset k) {
+        T* const target = values + Offset{merge.targets[k]} * width;
+        merge.for_each_slot(k, [&](Offset s) {
+          for (int c = 0; c < width; ++c) {
+            target[c] = combine(target[c], slot(s)[c]);
+          }
+        });
+      });
 }
 
 /// Applies `op`, or with no `merge` only checks that it can. Returns false if `T` lacks the operator.

@@ -40,6 +40,8 @@ public:
   Partition with_block_size(int block_size) const;
   /// The same nodes with one id each.
   Partition nodes() const;
+  /// The same ids in the same places, each a node of its own. Collective.
+  Partition unblocked() const;
   /// The same ids and ghosts, where own node `k` is this partition's own node `order[k]`. Collective.
   Partition reordered(std::span<const LocalId> order) const;
 

@@ -37,6 +37,9 @@ public:
   StarForest(const Communicator& comm, const std::function<LocalId(GlobalId)>& position_of,
              std::span<const Leaf> leaves, Neighbours neighbours = {});
 
+  /// Item `i` of `route` is the leaf at `leaves[i]`, and the `k`-th item to arrive has its root at `roots[k]`.
+  StarForest(const Route& route, std::span<const LocalId> roots, std::span<const LocalId> leaves);
+
   const Communicator& comm() const;
   /// The ranks that hold leaves of this rank's roots, and those that own its leaves' roots.
   std::vector<int> leaf_ranks() const;
@@ -118,10 +121,11 @@ void StarForest::fetch_and_add(const Source& leaves, Roots& roots, const Target&
   const std::span<T> values(reinterpret_cast<T*>(scratch.values), scratch.count);
   T* const totals = std::data(roots);
   scratch.forest->reduce(leaves, Target(values, merge.memory, 1, nullptr), Op::replace);
-  for_each_index("partita::fetch_and_add", merge.memory, merge.count, KOKKOS_LAMBDA(Offset k) {
-    T& total = totals[merge.targets[k]];
-    merge.for_each_slot(k, [&](Offset s) { values[s] = std::exchange(total, total + values[s]); });
-  });
+  for_each_index(
+      "partita::fetch_and_add", merge.memory, merge.count, KOKKOS_LAMBDA(Offset k) {
+        T& total = totals[merge.targets[k]];
+        merge.for_each_slot(k, [&](Offset s) { values[s] = std::exchange(total, total + values[s]); });
+      });
   scratch.forest->broadcast(Source(values, merge.memory, 1, nullptr), fetched);
 }
 

@@ -7,7 +7,8 @@ namespace partita {
 
 /// A matrix, a preconditioner or any other linear map: `a.apply(x, y)` sets `y`'s own entries. Collective.
 template <class A, class T>
-concept LinearOperator = requires(const A& a, const PartitionedVector<T>& x, PartitionedVector<T>& y) { a.apply(x, y); };
+concept LinearOperator =
+    requires(const A& a, const PartitionedVector<T>& x, PartitionedVector<T>& y) { a.apply(x, y); };
 
 /// No preconditioner.
 struct Identity {
@@ -36,7 +37,9 @@ public:
   const Vector* scaling() const { return scaling_; }
 
 private:
-  template <class A> static void apply_as(const void* a, const Vector& x, Vector& y) { static_cast<const A*>(a)->apply(x, y); }
+  template <class A> static void apply_as(const void* a, const Vector& x, Vector& y) {
+    static_cast<const A*>(a)->apply(x, y);
+  }
 
   template <class A> static double apply_and_dot_as(const void* object, const Vector& x, Vector& y) {
     const A& a = *static_cast<const A*>(object);

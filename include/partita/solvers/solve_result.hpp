@@ -20,7 +20,7 @@ struct SolveOptions {
 
 /// Why a solve stopped.
 enum class Reason : std::uint8_t {
-  converged,            ///< The true residual meets the tolerance.
+  converged,  ///< The true residual meets the tolerance.
   iteration_limit,
   attainable_accuracy,  ///< Rounding forbids the tolerance; see `SolveResult::backward_error`.
   indefinite,           ///< The method needs a definite matrix and preconditioner.

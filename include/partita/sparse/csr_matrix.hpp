@@ -2,6 +2,8 @@
 
 #include <partita/core/array.hpp>
 
+#include <optional>
+
 namespace partita {
 
 /// The rows and columns of each dense block.
@@ -26,6 +28,12 @@ struct CsrPattern {
   std::span<const LocalId> columns_in(Range entries) const {
     return indices.host.span().subspan(entries.begin, entries.size());
   }
+  /// The position of entry `(i, column)`, if it is stored.
+  std::optional<Offset> find(LocalId i, LocalId column) const {
+    const Offset position = seek(i, column);
+    return position < row(i).end && indices.host[position] == column ? std::optional(position) : std::nullopt;
+  }
+  bool operator==(const CsrPattern& other) const;
   /// The first entry of row `i` whose column is at least `column`.
   Offset seek(LocalId i, LocalId column) const {
     const std::span<const LocalId> row_columns = columns_in(row(i));
@@ -36,6 +44,22 @@ struct CsrPattern {
   }
 };
 
+/// Sorts the columns of one row, which are often few and nearly in order.
+inline void sort_columns(std::span<LocalId> columns) {
+  if (columns.size() > 48) {
+    std::ranges::sort(columns);
+    return;
+  }
+  for (std::size_t k = 1; k < columns.size(); ++k) {
+    const LocalId column = columns[k];
+    std::size_t place = k;
+    for (; place > 0 && columns[place - 1] > column; --place) {
+      columns[place] = columns[place - 1];
+    }
+    columns[place] = column;
+  }
+}
+
 /// One rank's matrix in block CSR. Each block is stored row by row.
 template <Scalar T> struct CsrMatrix {
   CsrPattern pattern;
@@ -45,6 +69,19 @@ template <Scalar T> struct CsrMatrix {
 
 /// The same matrix in blocks of one entry.
 template <Scalar T> CsrMatrix<T> unblocked(const CsrMatrix<T>& matrix);
+
+/// A pattern's transpose, and for each of its entries the position of the original.
+struct TransposedPattern {
+  explicit TransposedPattern(const CsrPattern& original);
+
+  CsrPattern pattern;
+  Mirrored<LocalId> sources;
+};
+
+/// `to[k]` becomes the transpose of the block `from[sources[k]]`, in a kernel.
+template <Scalar T> void gather_transposed(const T* from, BlockShape block, std::span<const LocalId> sources, T* to);
+
+template <Scalar T> CsrMatrix<T> transposed(const CsrMatrix<T>& matrix);
 
 /// Whether the leading square part equals its conjugate transpose exactly, in pattern and values.
 template <Scalar T> bool is_hermitian(const CsrMatrix<T>& matrix);

@@ -22,7 +22,8 @@ public:
   /// Valid while this object lives.
   Map map() const& {
     const CsrPattern& pattern = matrix_.pattern;
-    return {pattern.rows(), pattern.columns, pattern.size(), offsets_.data(), pattern.indices.host.data(), values_.data()};
+    return {pattern.rows(), pattern.columns, pattern.size(), offsets_.data(), pattern.indices.host.data(),
+            values_.data()};
   }
   Map map() const&& = delete;
 

@@ -10,6 +10,13 @@ namespace detail {
 template <Scalar T> class TunedProduct;
 }
 
+/// What the tuned copy of a matrix holds.
+enum class Storage : std::uint8_t {
+  automatic,  ///< One triangle where that is possible and the matrix does not fit the cache.
+  general,    ///< Every entry.
+  triangle,   ///< One triangle of the own-by-own part, wherever that is exactly Hermitian.
+};
+
 /// A sparse matrix whose rows are spread over the ranks. Each rank keeps its own rows in block CSR, with
 /// the block sizes of the two partitions. Products run on a tuned copy, derived when first needed.
 template <Scalar T> class PartitionedSparseMatrix {
@@ -21,6 +28,14 @@ public:
   PartitionedSparseMatrix(const Partition& rows, const Partition& columns, std::span<const Triplet<T>> triplets);
   /// Adopts `local`, whose rows are the own nodes of `rows`, and whose columns are the local nodes of `columns`.
   PartitionedSparseMatrix(Partition rows, Partition columns, CsrMatrix<T> local);
+
+  /// The same from a pattern alone. The values are not set.
+  static PartitionedSparseMatrix blank(const Partition& rows, const Partition& columns, const CsrPattern& pattern) {
+    const BlockShape shape{.rows = rows.block_size(), .columns = columns.block_size()};
+    return {rows,
+            columns,
+            {.pattern = pattern, .block = shape, .values = Array<T>("matrix", pattern.size() * shape.size())}};
+  }
 
   PartitionedSparseMatrix(const PartitionedSparseMatrix& other);
   PartitionedSparseMatrix(PartitionedSparseMatrix&& other) noexcept;
@@ -38,10 +53,12 @@ public:
   View<const T> values() const { return View<const T>(local_.values.data(), local_.values.size()); }
   /// Calls `write(View<T>)` with the values. The next product sees the change.
   void write_values(const std::invocable<View<T>> auto& write) {
-    tuned_is_stale_ = true;
+    revise();
     write(View<T>(local_.values.data(), local_.values.size()));
-    tuned_is_stale_ = true;
+    revise();
   }
+  /// Changes with every write. Matrices of one process have the same revision only if they are copies.
+  std::uint64_t revision() const { return revision_; }
 
   /// `y = A x`. `x` needs the own ids of `columns()`, with any ghosts, and is left untouched. Collective.
   void apply(const Vector& x, Vector& y) const { apply(T{1}, x, T{}, y); }
@@ -49,6 +66,10 @@ public:
   void apply(T alpha, const Vector& x, T beta, Vector& y) const;
   /// `y = A x`, and in the same pass the real part of `dot(x, y)`. Collective.
   double apply_and_dot(const Vector& x, Vector& y) const;
+
+  /// `y = alpha A' x + beta y` for the transpose, and for the conjugate transpose. Collective.
+  void apply_transpose(T alpha, const Vector& x, T beta, Vector& y) const;
+  void apply_adjoint(T alpha, const Vector& x, T beta, Vector& y) const;
 
   /// The entries `(i, i)`. Rows and columns must have the same own ids.
   Vector diagonal() const;
@@ -60,34 +81,36 @@ public:
   std::vector<Triplet<T>> own_triplets() const;
   /// Describes the storage that this rank's products run on.
   std::string format() const;
+  void prefer(Storage storage);
 
   /// The storage, for algorithms that only read it.
   const CsrMatrix<T>& local() const { return local_; }
 
 private:
+  struct Caches;
+
+  void revise();
   const detail::TunedProduct<T>& tuned() const;
   double multiply(T alpha, const Vector& x, T beta, Vector& y, bool with_dot) const;
 
   Partition rows_;
   Partition columns_;
   CsrMatrix<T> local_;
-  mutable std::unique_ptr<detail::TunedProduct<T>> tuned_;
-  mutable bool tuned_is_stale_ = false;
+  Storage storage_ = Storage::automatic;
+  std::uint64_t revision_ = 0;
+  std::unique_ptr<Caches> caches_;
 };
 
-/// The same matrix in another scalar type.
+/// `factor` times the matrix, in another scalar type.
 template <Scalar To, Scalar From>
   requires(is_complex<To> || !is_complex<From>)
-PartitionedSparseMatrix<To> converted(PartitionedSparseMatrix<From> matrix) {
-  if constexpr (std::same_as<To, From>) {
-    return matrix;
-  } else {
-    const Array<To> values("matrix", matrix.values().size());
-    To* const to = values.data();
-    const From* const from = matrix.values().data();
-    for_each_index("partita::convert", values.size(), KOKKOS_LAMBDA(Offset k) { to[k] = static_cast<To>(from[k]); });
-    return {matrix.rows(), matrix.columns(), {.pattern = matrix.pattern(), .block = matrix.block(), .values = values}};
-  }
+PartitionedSparseMatrix<To> converted(const PartitionedSparseMatrix<From>& matrix, Real<From> factor = 1) {
+  auto result = PartitionedSparseMatrix<To>::blank(matrix.rows(), matrix.columns(), matrix.pattern());
+  result.write_values([&, from = matrix.values()](View<To> to) {
+    for_each_index(
+        "partita::convert", to.size(), KOKKOS_LAMBDA(Offset k) { to[k] = static_cast<To>(from[k] * factor); });
+  });
+  return result;
 }
 
 #define PARTITA_DECLARE(T) extern template class PartitionedSparseMatrix<T>;

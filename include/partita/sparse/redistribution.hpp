@@ -39,7 +39,8 @@ PartitionedSparseMatrix<T> redistributed(const PartitionedSparseMatrix<T>& matri
 
 /// The same entries in the same places, on `renumbered` partitions. Collective.
 template <Scalar T> PartitionedSparseMatrix<T> renumbered(const PartitionedSparseMatrix<T>& matrix) {
-  return {renumbered(matrix.rows()), renumbered(matrix.columns()),
+  return {renumbered(matrix.rows()),
+          renumbered(matrix.columns()),
           {.pattern = matrix.pattern(), .block = matrix.block(), .values = matrix.local().values.clone("matrix")}};
 }
 

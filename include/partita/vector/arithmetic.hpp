@@ -15,8 +15,9 @@ template <Scalar T, class F, Scalar... Us>
 void transform(PartitionedVector<T>& out, const F& f, const PartitionedVector<Us>&... inputs) {
   (require_same_own_ids(out.partition(), "the output", inputs.partition(), "an input"), ...);
   [&](T* to, const Us*... from) {
-    for_each_index("partita::transform", out.partition().own_size(),
-                   KOKKOS_LAMBDA(Offset i) { to[i] = static_cast<T>(f(from[i]...)); });
+    for_each_index(
+        "partita::transform", out.partition().own_size(),
+        KOKKOS_LAMBDA(Offset i) { to[i] = static_cast<T>(f(from[i]...)); });
   }(out.mutable_own().data(), inputs.entries().data...);
 }
 

@@ -36,7 +36,8 @@ template <class A> auto own_entries(const Communicator& comm, const A& array) {
   }
   return Entries<std::remove_cvref_t<decltype(*layout.data)>>{.data = layout.data,
                                                               .size = layout.size(),
-                                                              .stride = layout.size() > 1 ? layout.strides.at(longest) : 1,
+                                                              .stride =
+                                                                  layout.size() > 1 ? layout.strides.at(longest) : 1,
                                                               .memory = layout.memory,
                                                               .comm = &comm};
 }

@@ -33,7 +33,8 @@ struct IsNonzero {
 };
 
 template <Measurable X, class Predicate = IsNonzero> GlobalId count(const X& x, Predicate predicate = {}) {
-  return static_cast<GlobalId>(map_reduce(Sum{}, KOKKOS_LAMBDA(Promoted<typename X::value_type> value) { return predicate(value) ? 1.0 : 0.0; }, x));
+  return static_cast<GlobalId>(map_reduce(
+      Sum{}, KOKKOS_LAMBDA(Promoted<typename X::value_type> value) { return predicate(value) ? 1.0 : 0.0; }, x));
 }
 
 template <Measurable X, class Predicate = IsNonzero> bool any(const X& x, Predicate predicate = {}) {

@@ -37,7 +37,8 @@ auto reduce_for_distance(const Measure& /*measure*/, Reduction& reduction, const
 
 namespace detail {
 
-template <class Measure, class Claims> auto finish(const Measure& measure, const Claims& claims, const Reduction& done) {
+template <class Measure, class Claims>
+auto finish(const Measure& measure, const Claims& claims, const Reduction& done) {
   if constexpr (std::invocable<Claims, const Reduction&>) {
     return measure.finish(claims(done));
   } else {
@@ -106,7 +107,8 @@ template <class Result> auto to_double(const Result& result) {
 }  // namespace detail
 
 /// Evaluates a norm, dot or metric on own entries. Every rank gets the same result. Collective.
-template <class Measure, Measurable X, Measurable... Xs> auto measure(const Measure& what, const X& x, const Xs&... others) {
+template <class Measure, Measurable X, Measurable... Xs>
+auto measure(const Measure& what, const X& x, const Xs&... others) {
   Reduction reduction(*x.entries().comm);
   const auto result = detail::enqueue(reduction, what, x, others...);
   reduction.run();

@@ -22,9 +22,9 @@ public:
   PartitionedVector(Partition partition, const F& value_at) : PartitionedVector(std::move(partition)) {
     T* const values = mutable_own().data();
     const IdMap ids = partition_.map();
-    for_each_index("partita::from_ids", partition_.own_size(), KOKKOS_LAMBDA(Offset i) {
-      values[i] = static_cast<T>(value_at(ids.to_global(static_cast<LocalId>(i))));
-    });
+    for_each_index(
+        "partita::from_ids", partition_.own_size(),
+        KOKKOS_LAMBDA(Offset i) { values[i] = static_cast<T>(value_at(ids.to_global(static_cast<LocalId>(i)))); });
   }
 
   PartitionedVector(const PartitionedVector& other);

@@ -9,7 +9,8 @@
 namespace partita {
 
 /// Moves own values from `x`, on the plan's `from`, to `y`, on its `to`. Collective.
-template <Scalar T> void redistribute(const Redistribution& plan, const PartitionedVector<T>& x, PartitionedVector<T>& y);
+template <Scalar T>
+void redistribute(const Redistribution& plan, const PartitionedVector<T>& x, PartitionedVector<T>& y);
 /// Moves them the other way. Collective.
 template <Scalar T>
 void redistribute_back(const Redistribution& plan, const PartitionedVector<T>& y, PartitionedVector<T>& x);
@@ -25,8 +26,10 @@ template <Scalar T> std::vector<T> gather(const PartitionedVector<T>& x, int roo
 template <Scalar T> PartitionedVector<T> scatter(const std::vector<T>& values, const Partition& to, int root = 0);
 
 /// `part` takes the own values of `whole` at the ids of `sub`. Sends nothing.
-template <Scalar T> void restrict_to(const SubPartition& sub, const PartitionedVector<T>& whole, PartitionedVector<T>& part);
+template <Scalar T>
+void restrict_to(const SubPartition& sub, const PartitionedVector<T>& whole, PartitionedVector<T>& part);
 /// `whole` takes the own values of `part` at the ids of `sub`, and keeps its others. Sends nothing.
-template <Scalar T> void extend_from(const SubPartition& sub, const PartitionedVector<T>& part, PartitionedVector<T>& whole);
+template <Scalar T>
+void extend_from(const SubPartition& sub, const PartitionedVector<T>& part, PartitionedVector<T>& whole);
 
 }  // namespace partita

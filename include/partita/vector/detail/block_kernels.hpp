@@ -44,7 +44,8 @@ template <class Measure, class... T>
   return total.template folded<Wide>();
 }
 
-template <class Measure, class... T> [[gnu::noinline]] auto wide_terms_at(const Measure& measure, Offset i, const T*... data) {
+template <class Measure, class... T>
+[[gnu::noinline]] auto wide_terms_at(const Measure& measure, Offset i, const T*... data) {
   return terms_at<Wide, 1>(measure, i, data...);
 }
 
@@ -58,7 +59,8 @@ template <class... T> bool has_extremes(Offset count, const T*... data) {
 
 /// Adds a block to `total`.
 template <class Measure, class... T>
-[[gnu::noinline]] void add_block(WideTally<Measure, T...>& total, const Measure& measure, Offset count, const T*... data) {
+[[gnu::noinline]] void add_block(WideTally<Measure, T...>& total, const Measure& measure, Offset count,
+                                 const T*... data) {
   auto updated = total;
   updated.add(tally_in_double(measure, count, data...));
   if (is_suspect(updated) && has_extremes(count, data...)) [[unlikely]] {
@@ -75,8 +77,8 @@ template <class Measure, class... T>
 inline constexpr Offset exact_block = 256;
 
 template <class Measure, class... T>
-[[gnu::noinline, gnu::flatten]] void store_terms(std::span<std::array<double, exact_block>> terms, const Measure& shared,
-                                                 const T*... data) {
+[[gnu::noinline, gnu::flatten]] void store_terms(std::span<std::array<double, exact_block>> terms,
+                                                 const Measure& shared, const T*... data) {
   constexpr int width = simd_width<double>;
   const Measure measure = shared;
   for (Offset i = 0; i < exact_block; i += width) {
@@ -90,8 +92,8 @@ template <class Measure, class... T>
 /// Adds a block to `sums` and to the maxima of `total`. Whether a term is computed again in `Wide`
 /// depends on that entry alone, and so not on the partition.
 template <class Measure, class... T>
-[[gnu::noinline]] void add_block_exactly(std::span<ExactSum> sums, WideTally<Measure, T...>& total, const Measure& measure, Offset count,
-                       const T*... data) {
+[[gnu::noinline]] void add_block_exactly(std::span<ExactSum> sums, WideTally<Measure, T...>& total,
+                                         const Measure& measure, Offset count, const T*... data) {
   using Total = WideTally<Measure, T...>;
   alignas(simd_bytes) std::array<std::array<double, exact_block>, Total::sum_count + Total::max_count> terms;
   store_terms(std::span(terms), measure, data...);
@@ -113,8 +115,8 @@ template <class Measure, class... T>
   for (std::size_t k = 0; k != Total::max_count; ++k) {
     for (Offset i = 0; i < count; ++i) {
       const double term = terms[Total::sum_count + k][i];
-      total.maxima[k] = max(total.maxima[k], needs_wide(term, i) ? wide_terms_at(measure, i, data...).maxima[k]
-                                                                 : Pack<Wide, 1>(term));
+      total.maxima[k] = max(total.maxima[k],
+                            needs_wide(term, i) ? wide_terms_at(measure, i, data...).maxima[k] : Pack<Wide, 1>(term));
     }
   }
 }

@@ -15,7 +15,8 @@ struct NoUpdate {
 template <Scalar T> struct HostOperand {
   explicit HostOperand(const Entries<T>& entries) : data(entries.data), stride(entries.stride) {
     if (entries.memory != Memory::host) {
-      copy = pack(Strided<const T>{.data = data, .memory = entries.memory, .extents = {entries.size, 1, 1, 1}, .strides = {stride}});
+      copy = pack(Strided<const T>{
+          .data = data, .memory = entries.memory, .extents = {entries.size, 1, 1, 1}, .strides = {stride}});
       data = copy.data();
       stride = 1;
     }
@@ -116,7 +117,8 @@ concept Folding = requires(const Measure& measure) { measure.combine(measure.ide
 /// This rank's partial result for the first `count` entries. `update(i)` may write entry `i` just
 /// before it is read.
 template <class Measure, class Update, class... T>
-auto local_pass(const Measure& measure, const Update& update, bool exactly, Offset count, const Entries<T>&... operands) {
+auto local_pass(const Measure& measure, const Update& update, bool exactly, Offset count,
+                const Entries<T>&... operands) {
   auto running = tally_anywhere(measure, update, exactly, count, operands...);
   using Total = WideTally<Measure, T...>;
   LocalSums<Total::sum_count> sums{.exact = std::move(running.exact)};
@@ -134,7 +136,8 @@ auto local_pass(const Measure& measure, const Update& update, bool exactly, Offs
 
 /// Folds the entries in order, on the host.
 template <Folding Measure, class... T>
-auto local_pass(const Measure& measure, NoUpdate /*update*/, bool /*exactly*/, Offset count, const Entries<T>&... operands) {
+auto local_pass(const Measure& measure, NoUpdate /*update*/, bool /*exactly*/, Offset count,
+                const Entries<T>&... operands) {
   return [&](const HostOperand<T>&... host) {
     auto state = measure.identity();
     for (Offset i = 0; i < count; ++i) {
