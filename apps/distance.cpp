@@ -1,7 +1,7 @@
 #include "program.hpp"
 
 #include <partita/distance/named_metric.hpp>
-#include <partita/io/matrix_market.hpp>
+#include <partita/io/matrix_file.hpp>
 
 namespace {
 
@@ -23,7 +23,7 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->required()
       ->allow_extra_args(false);
   app.add_option("--weights", arguments.weights, "A vector of weights or periods, for the metrics that take them");
-  app.add_option("--matrix", arguments.matrix, "The Matrix Market matrix of Mahalanobis and SqMahalanobis");
+  app.add_option("--matrix", arguments.matrix, "The matrix of Mahalanobis and SqMahalanobis");
   app.footer("Metrics: " +
              std::string(std::from_range, NamedMetric::names() | std::views::join_with(std::string_view(", "))));
 }
@@ -61,7 +61,7 @@ program::Json measure_all(const Communicator& world, const Arguments& arguments,
   }
   std::optional<PartitionedSparseMatrix<T>> matrix;
   if (!arguments.matrix.empty()) {
-    operands.matrix = &matrix.emplace(read_matrix_market<T>(world, arguments.matrix));
+    operands.matrix = &matrix.emplace(MatrixFile(world, arguments.matrix).read<T>());
     require_length(operands.matrix->rows(), arguments.matrix, "rows");
     require_length(operands.matrix->columns(), arguments.matrix, "columns");
   }
@@ -85,9 +85,7 @@ program::Outcome work(const Communicator& world, const Arguments& arguments) {
   require_match(metrics, &NamedMetric::takes_matrix, "--matrix", !arguments.matrix.empty());
   const VectorFile x = program::open_vector(world, arguments.x);
   const VectorFile y = program::open_vector(world, arguments.y);
-  const bool has_complex_matrix =
-      !arguments.matrix.empty() &&
-      read_matrix_market_header(world, arguments.matrix).field == MatrixMarketHeader::Field::complex;
+  const bool has_complex_matrix = !arguments.matrix.empty() && MatrixFile(world, arguments.matrix).is_complex();
   return {.report = x.is_complex() || y.is_complex() || has_complex_matrix
                         ? measure_all<std::complex<double>>(world, arguments, metrics, x, y)
                         : measure_all<double>(world, arguments, metrics, x, y)};

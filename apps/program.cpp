@@ -1,11 +1,14 @@
 #include "program.hpp"
 
+#include <partita/comm/agree.hpp>
+#include <partita/comm/binary_file.hpp>
 #include <partita/comm/collectives.hpp>
 #include <partita/comm/environment.hpp>
 #include <partita/comm/profile_report.hpp>
 #include <partita/config.hpp>
 
 #include <print>
+#include <unistd.h>
 
 namespace partita::program {
 namespace {
@@ -64,7 +67,11 @@ int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const 
     }
     world.set_options({.reproducible = reproducible});
     set_profiling(profile);
-    const Outcome outcome = work(world);
+    const auto clear_status = [&](const void*) { show_status(world, ""); };
+    const Outcome outcome = [&] {
+      const std::unique_ptr<const void, decltype(clear_status)> guard(&world, clear_status);
+      return work(world);
+    }();
     const std::string phases = profile ? profile_report(world) : "";
     if (world.is_root()) {
       std::print(stderr, "{}", phases);
@@ -86,7 +93,39 @@ VectorFile open_vector(const Communicator& comm, const std::string& path) {
   return file;
 }
 
+void check_outputs(const Communicator& comm, const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
+  const auto resolved = [](const std::string& name) {
+    std::error_code ignored;  // What is wrong with a path shows when its file is opened.
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, ignored), ignored);
+  };
+  for (const std::string& path : outputs) {
+    if (!path.empty()) {
+      const OutputFile trial(comm, path);
+      const bool clashes = std::ranges::contains(inputs, resolved(path), resolved);
+      raise_first(comm, clashes ? std::optional(path + ": this run already uses that file") : std::nullopt);
+      inputs.push_back(path);
+    }
+  }
+}
+
+void show_status(const Communicator& comm, std::string_view text) {
+  static const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  if (comm.is_root() && is_terminal) {
+    std::print(stderr, "\033[K{}\r", text);
+  }
+}
+
+std::function<void(int, double)> progress(const Communicator& comm) {
+  return [comm, last = std::chrono::steady_clock::now()](int iteration, double residual) mutable {
+    if (const auto now = std::chrono::steady_clock::now(); now - last > std::chrono::milliseconds(100)) {
+      last = now;
+      show_status(comm, compose("iteration {}: residual {:.2e}", iteration, residual));
+    }
+  };
+}
+
 void remark(const Communicator& comm, std::string_view text) {
+  show_status(comm, "");
   if (comm.is_root()) {
     std::println(stderr, "{}", text);
   }

@@ -31,6 +31,16 @@ int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const 
 /// Opens a vector file, and says so if it has a title line to skip. Collective.
 VectorFile open_vector(const Communicator& comm, const std::string& path);
 
+/// Finds out before the work whether the outputs can be written, and would overwrite no input or each other.
+/// Empty names are skipped. Collective.
+void check_outputs(const Communicator& comm, const std::vector<std::string>& outputs, std::vector<std::string> inputs);
+
+/// On a terminal, shows what the program is doing, in place of the last such text.
+void show_status(const Communicator& comm, std::string_view text);
+
+/// A monitor that shows a solve's residual as the status.
+std::function<void(int, double)> progress(const Communicator& comm);
+
 /// Prints a line to standard error, from rank 0.
 void remark(const Communicator& comm, std::string_view text);
 

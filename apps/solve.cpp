@@ -1,10 +1,11 @@
 #include "program.hpp"
 
 #include <partita/comm/binary_file.hpp>
-#include <partita/gallery/poisson.hpp>
+#include <partita/comm/collectives.hpp>
+#include <partita/gallery/box.hpp>
+#include <partita/io/matrix_file.hpp>
 #include <partita/io/matrix_market.hpp>
-#include <partita/solvers/cg.hpp>
-#include <partita/solvers/jacobi.hpp>
+#include <partita/solvers/automatic.hpp>
 #include <partita/vector/transfers.hpp>
 
 namespace {
@@ -21,7 +22,8 @@ struct Arguments {
   double relative_tolerance = 1e-8;
   double absolute_tolerance = 0;
   int max_iterations = SolveOptions{}.max_iterations;
-  int block_size = 1;
+  std::optional<int> block_size;
+  std::string coordinates;
   std::string output;
   std::string history;
   bool info = false;
@@ -29,51 +31,85 @@ struct Arguments {
 
 void describe(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->always_capture_default();
-  auto* matrix = app.add_option("MATRIX", arguments.matrix, "A Matrix Market file, plain or .gz");
+  auto* matrix =
+      app.add_option("MATRIX", arguments.matrix, "A Matrix Market file, plain or .gz, or a PETSc binary file");
   auto* gallery = app.add_option("--gallery", arguments.gallery, "A model problem instead of a file")
-                      ->transform(CLI::IsMember({"poisson"}, CLI::ignore_case))
+                      ->transform(CLI::IsMember({"poisson", "elasticity", "convection"}, CLI::ignore_case))
                       ->excludes(matrix);
   gallery->needs(
       app.add_option("--size", arguments.size, "The model problem has this many nodes cubed")->needs(gallery));
   app.add_option("--rhs", arguments.rhs, "The right side; by default the matrix times a vector of ones");
+  const auto auto_or = [](const auto& names) {
+    std::vector<std::string> choices{"auto"};
+    choices.append_range(names | std::views::transform([](std::string_view name) { return std::string(name); }));
+    return CLI::IsMember(choices, CLI::ignore_case);
+  };
   app.add_option("--method", arguments.method, "The Krylov method")
-      ->transform(CLI::IsMember({"auto", "cg"}, CLI::ignore_case));
-  app.add_option("--pc", arguments.preconditioner, "The preconditioner")
-      ->transform(CLI::IsMember({"auto", "none", "jacobi"}, CLI::ignore_case));
+      ->transform(auto_or(methods | std::views::transform(&Method::name)));
+  app.add_option("--pc", arguments.preconditioner, "The preconditioner")->transform(auto_or(preconditioner_names));
   app.add_option("--rtol", arguments.relative_tolerance, "Stop at |b - A x| <= max(rtol |b|, atol)");
   app.add_option("--atol", arguments.absolute_tolerance, "The absolute tolerance");
   app.add_option("--max-iterations", arguments.max_iterations, "The iteration limit");
   app.add_option("--block-size", arguments.block_size, "Unknowns per node of the file's matrix")->excludes(gallery);
+  app.add_option("--coordinates", arguments.coordinates, "An array with a row per node, for multigrid on elasticity")
+      ->excludes(gallery);
   app.add_option("--output", arguments.output, "Write the solution as a Matrix Market array");
   app.add_option("--history", arguments.history, "Write each iteration's residual as CSV");
   app.add_flag("--info", arguments.info, "Describe the matrix, and do not solve");
   app.footer("Exit status: 0 done, 1 not converged, 2 bad input.");
 }
 
-/// Finds out before the solve whether the results can be written, and would overwrite no input.
-void check_outputs(const Communicator& world, const Arguments& arguments) {
-  const auto is_same_file = [](const std::string& a, const std::string& b) {
-    std::error_code ignored;
-    return !b.empty() && std::filesystem::weakly_canonical(std::filesystem::absolute(a), ignored) ==
-                             std::filesystem::weakly_canonical(std::filesystem::absolute(b), ignored);
-  };
-  for (const std::string* path : {&arguments.output, &arguments.history}) {
-    if (path->empty()) {
-      continue;
-    }
-    const bool clashes =
-        std::ranges::any_of(std::array{&arguments.matrix, &arguments.rhs, &arguments.output},
-                            [&](const std::string* other) { return other != path && is_same_file(*path, *other); });
-    raise_first(world, clashes ? std::optional(*path + ": this run already uses that file") : std::nullopt);
-    const OutputFile trial(world, *path);
+/// The array's rows as a block vector.
+PartitionedVector<double> read_coordinates(const Communicator& world, const std::string& path) {
+  const PartitionedSparseMatrix<double> table = MatrixFile(world, path).read<double>();
+  const GlobalId dimension = table.columns().global_size();
+  if (dimension < 1 || dimension > 3) {
+    throw Error("{}: coordinates need one row per node and 1 to 3 columns, not {}", path, dimension);
   }
+  std::vector<double> own(table.rows().own_size() * dimension);
+  for (const auto& [row, column, value] : table.own_triplets()) {
+    own[table.rows().to_local(row) * dimension + column] = value;
+  }
+  return {table.rows().with_block_size(static_cast<int>(dimension)), own};
 }
 
-template <Scalar T> PartitionedSparseMatrix<T> load_matrix(const Communicator& world, const Arguments& arguments) {
-  if (arguments.gallery.empty()) {
-    return read_matrix_market<T>(world, arguments.matrix, arguments.block_size);
+template <Scalar T> struct Problem {
+  PartitionedSparseMatrix<T> matrix;
+  std::vector<PartitionedVector<T>> modes{};
+};
+
+template <Scalar T> Problem<T> from_gallery(const Communicator& world, const Arguments& arguments) {
+  const gallery::Box box{.nodes = arguments.size};
+  const auto build = arguments.gallery == "poisson"      ? gallery::poisson
+                     : arguments.gallery == "convection" ? gallery::convection
+                                                         : gallery::elasticity;
+  const auto matrix = [&] {
+    if constexpr (is_complex<T>) {
+      return converted<T>(build(world, box));
+    } else {
+      return build(world, box);
+    }
+  };
+  return {.matrix = matrix(),
+          .modes = build == gallery::elasticity ? rigid_body_modes<T>(gallery::coordinates(world, box))
+                                                : std::vector<PartitionedVector<T>>()};
+}
+
+template <Scalar T> Problem<T> from_files(const Communicator& world, const Arguments& arguments) {
+  const MatrixFile file(world, arguments.matrix);
+  if (arguments.coordinates.empty()) {
+    return {.matrix = file.read<T>(arguments.block_size.value_or(1))};
   }
-  return converted<T>(gallery::poisson(world, arguments.size));
+  const PartitionedVector<double> coordinates = read_coordinates(world, arguments.coordinates);
+  const Partition& nodes = coordinates.partition();
+  Problem<T> problem{.matrix = file.read<T>(arguments.block_size.value_or(nodes.block_size())),
+                     .modes = rigid_body_modes<T>(coordinates)};
+  const Partition& rows = problem.matrix.rows();
+  if (rows.global_size() != nodes.global_size() || rows.block_size() != nodes.block_size()) {
+    throw Error("{}: {} nodes in {} dimensions do not fit a matrix of {} rows in blocks of {}", arguments.coordinates,
+                nodes.nodes().global_size(), nodes.block_size(), rows.global_size(), rows.block_size());
+  }
+  return problem;
 }
 
 template <Scalar T>
@@ -100,27 +136,52 @@ void write_history(const Communicator& world, const std::string& path, const Sol
     text += compose("{},{}\n", iteration, residual);
   }
   OutputFile file(world, path);
-  file.append(world.is_root() ? text : "");
+  file.append_once(text);
   file.commit();
 }
 
 std::string advice(const SolveResult& result) {
+  constexpr auto singular = "the matrix may be singular, and the system without a solution";
   switch (result.reason) {
     case Reason::converged: break;
-    case Reason::iteration_limit: return "raise --max-iterations, and check that the matrix is symmetric and definite";
+    case Reason::iteration_limit:
+      return "raise --max-iterations, or try a stronger --pc such as amg, schwarz or direct";
     case Reason::attainable_accuracy:
-      return compose("rounding forbids this tolerance (the backward error is at most {:.1e}); raise --rtol",
-                     result.backward_error.value_or(1));
-    case Reason::indefinite: return "cg needs a symmetric or Hermitian matrix that is definite";
+      return result.relative_residual > 1e-3
+                 ? singular
+                 : compose("rounding forbids this tolerance (the backward error is at most {:.1e}); raise --rtol",
+                           result.backward_error.value_or(1));
+    case Reason::indefinite: return "this method needs a definite matrix or preconditioner; try --method gmres";
+    case Reason::breakdown:
+    case Reason::stagnated: return compose("{}; if not, try --method gmres with --pc schwarz or direct", singular);
+    case Reason::incompatible: return singular;
     case Reason::not_finite: return "look for inf or nan in the matrix and the right side";
   }
   return {};
 }
 
 template <Scalar T>
-program::Outcome solve(const Communicator& world, const Arguments& arguments, const std::optional<VectorFile>& rhs) {
+Preferences<T> preferences_of(const Communicator& world, const Arguments& arguments,
+                              std::span<const PartitionedVector<T>> modes) {
+  Preferences<T> preferences{.modes = modes, .explain = [&](std::string_view choice) {
+                               program::remark(world, compose("auto chose {}", choice));
+                             }};
+  if (const auto* found = std::ranges::find(methods, arguments.method, &Method::name); found != methods.end()) {
+    preferences.method = *found;
+  }
+  if (const auto* found = std::ranges::find(preconditioner_names, arguments.preconditioner);
+      found != preconditioner_names.end()) {
+    preferences.preconditioner = static_cast<Preconditioner>(found - preconditioner_names.begin());
+  }
+  return preferences;
+}
+
+template <Scalar T>
+program::Outcome solve_as(const Communicator& world, const Arguments& arguments, const std::optional<VectorFile>& rhs) {
   program::Stopwatch stopwatch(world);
-  const PartitionedSparseMatrix<T> a = load_matrix<T>(world, arguments);
+  program::show_status(world, arguments.gallery.empty() ? "reading the matrix" : "assembling");
+  const auto [a, modes] =
+      arguments.gallery.empty() ? from_files<T>(world, arguments) : from_gallery<T>(world, arguments);
   const double read_seconds = stopwatch.lap();
   program::Json report{{"rows", a.rows().global_size()},
                        {"cols", a.columns().global_size()},
@@ -137,23 +198,28 @@ program::Outcome solve(const Communicator& world, const Arguments& arguments, co
 
   report["format"] = a.format();
   const PartitionedVector<T> b = right_side(a, arguments, rhs);
-  const Jacobi<T> jacobi(a);
-  const Identity none;
-  const bool is_preconditioned = arguments.preconditioner != "none";
   PartitionedVector<T> x(a.rows());
-  const double setup_seconds = stopwatch.lap();
-  const SolveResult result = cg(a, b, x, is_preconditioned ? OperatorRef<T>(jacobi) : OperatorRef<T>(none),
-                                {.relative_tolerance = arguments.relative_tolerance,
-                                 .absolute_tolerance = arguments.absolute_tolerance,
-                                 .max_iterations = arguments.max_iterations});
-  report.update({{"method", "cg"},
-                 {"preconditioner", is_preconditioned ? "jacobi" : "none"},
+  const double tuning_seconds = stopwatch.lap();
+
+  program::show_status(world, "setting up");
+  const AutomaticResult outcome = solve(a, b, x,
+                                        {.relative_tolerance = arguments.relative_tolerance,
+                                         .absolute_tolerance = arguments.absolute_tolerance,
+                                         .max_iterations = arguments.max_iterations,
+                                         .monitor = program::progress(world)},
+                                        preferences_of<T>(world, arguments, modes));
+  const SolveResult& result = outcome.solve;
+  const double setup_seconds = all_reduce(world, outcome.setup_seconds, Op::max);
+  report.update({{"method", outcome.method.name},
+                 {"preconditioner", to_string(outcome.preconditioner)},
                  {"converged", result.converged()},
                  {"reason", to_string(result.reason)},
                  {"iterations", result.iterations},
                  {"relative_residual", program::number(result.relative_residual)},
-                 {"seconds", {{"read", read_seconds}, {"setup", setup_seconds}, {"solve", stopwatch.lap()}}}});
-
+                 {"seconds",
+                  {{"read", read_seconds},
+                   {"setup", tuning_seconds + setup_seconds},
+                   {"solve", stopwatch.lap() - setup_seconds}}}});
   if (!arguments.output.empty()) {
     write_matrix_market(arguments.output, x);
   }
@@ -170,13 +236,12 @@ program::Outcome work(const Communicator& world, const Arguments& arguments) {
   if (arguments.matrix.empty() && arguments.gallery.empty()) {
     throw Error("give a matrix file, or --gallery with --size\nRun partita-solve --help for the options.");
   }
-  check_outputs(world, arguments);
+  program::check_outputs(world, {arguments.output, arguments.history},
+                         {arguments.matrix, arguments.rhs, arguments.coordinates});
   const auto rhs = arguments.rhs.empty() ? std::nullopt : std::optional(program::open_vector(world, arguments.rhs));
-  const bool has_complex_matrix =
-      !arguments.matrix.empty() &&
-      read_matrix_market_header(world, arguments.matrix).field == MatrixMarketHeader::Field::complex;
-  return has_complex_matrix || (rhs && rhs->is_complex()) ? solve<std::complex<double>>(world, arguments, rhs)
-                                                          : solve<double>(world, arguments, rhs);
+  const bool has_complex_matrix = !arguments.matrix.empty() && MatrixFile(world, arguments.matrix).is_complex();
+  return has_complex_matrix || (rhs && rhs->is_complex()) ? solve_as<std::complex<double>>(world, arguments, rhs)
+                                                          : solve_as<double>(world, arguments, rhs);
 }
 
 }  // namespace

@@ -50,9 +50,8 @@ double fresh_norm(Vec x, NormType type) {
 }
 
 PartitionedVector<double> rough_vector(const Partition& partition, int seed, double low) {
-  return {partition, KOKKOS_LAMBDA(GlobalId id){return low + noise_of(seed, id);
-}
-};  // namespace partita::bench
+  const auto value_at = KOKKOS_LAMBDA(GlobalId id) { return low + noise_of(seed, id); };
+  return {partition, value_at};
 }
 
 }  // namespace partita::bench

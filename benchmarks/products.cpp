@@ -1,10 +1,10 @@
 #include "harness.hpp"
 #include "petsc.hpp"
 
-#include <partita/gallery/poisson.hpp>
+#include <partita/gallery/box.hpp>
 #include <partita/io/matrix_market.hpp>
-#include <partita/solvers/cg.hpp>
 #include <partita/solvers/jacobi.hpp>
+#include <partita/solvers/krylov.hpp>
 #include <partita/sparse/redistribution.hpp>
 
 namespace partita::bench {
@@ -57,7 +57,7 @@ void time_product(const Harness& harness, const Job& job, const Matrix& a, const
   harness.compare(job, [&] { a.apply(x, y); }, peers);
 }
 
-void solve(const Matrix& a, const Vector& b, Vector& x, const Jacobi<double>& jacobi, const SolveOptions& options) {
+void solve(const Matrix& a, const Vector& b, Vector& x, const Jacobi<double>& jacobi, const SolveOptions<>& options) {
   x.fill(0);
   keep(cg(a, b, x, jacobi, options).residual);
 }
@@ -155,9 +155,10 @@ void products(const Harness& harness) {
     return;
   }
   for (const GlobalId nodes : {10, 21, 100}) {
-    time_definite(
-        harness, compose("Poisson, hexahedra, {}^3", nodes), renumbered(gallery::poisson(harness.world(), nodes)),
-        nodes == 100 ? Targets{.symmetric = 2, .general = 1.4, .iteration = 2, .reproducible = 0.8} : Targets{});
+    time_definite(harness, compose("Poisson, hexahedra, {}^3", nodes),
+                  renumbered(gallery::poisson(harness.world(), {.nodes = nodes})),
+                  nodes == 100 ? Targets{.symmetric = 2, .general = 1.4, .iteration = 2, .reproducible = 0.8}
+                               : Targets{});
   }
   if (harness.data().empty()) {
     return;

@@ -1,6 +1,6 @@
 #include "harness.hpp"
 
-#include <partita/gallery/poisson.hpp>
+#include <partita/gallery/box.hpp>
 #include <partita/io/matrix_market.hpp>
 
 #include <unsupported/Eigen/SparseExtra>
@@ -42,7 +42,7 @@ void reading(const Harness& harness) {
   }
   const auto path = std::filesystem::temp_directory_path() / compose("partita-bench-{:x}.mtx", std::random_device()());
   for (const GlobalId nodes : {4, 16, 74}) {
-    const auto a = gallery::poisson(harness.world(), nodes);
+    const auto a = gallery::poisson(harness.world(), {.nodes = nodes});
     write_by_columns(path, a);
     time_file(harness, compose("{} entries", a.entry_count()), path, nodes == 74 ? 5 : 1);
   }

@@ -34,7 +34,7 @@ function(partita_add_test name)
   endif()
 endfunction()
 
-foreach(layer core comm partition vector sparse distance solvers io gallery)
+foreach(layer core comm partition vector sparse distance assembly solvers io gallery)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   add_executable(test_${layer} ${sources})
   target_link_libraries(test_${layer} PRIVATE test_support ZLIB::ZLIB)

@@ -1,6 +1,7 @@
 #include <partita/io/matrix_market.hpp>
 
 #include "market_header.hpp"
+#include "shares.hpp"
 #include "words.hpp"
 
 #include <partita/comm/collectives.hpp>
@@ -34,9 +35,11 @@ public:
       : comm_(comm), file_(comm, path), header_(detail::read_market_header(file_)) {}
 
   PartitionedSparseMatrix<T> read(int block_size) {
-    refuse_the_impossible(block_size);
-    const Partition rows = partition(header_.rows, block_size);
-    const Partition columns = header_.rows == header_.columns ? rows : partition(header_.columns, block_size);
+    refuse_the_impossible();
+    const auto [rows, columns] = detail::partitions_for<T>(
+        comm_, file_.end_of_head(),
+        {.rows = header_.rows, .columns = header_.columns, .entries = header_.entries * (is_mirrored() ? 2 : 1)},
+        block_size);
     const Offset share = header_.entries / comm_.size();
     agree(comm_, [&] { triplets_.reserve((share + share / 8) * (is_mirrored() ? 2 : 1)); });
     file_.read_body([&](std::string_view line) { parse(line); });
@@ -55,37 +58,18 @@ public:
 private:
   bool is_mirrored() const { return header_.symmetry != Symmetry::general; }
 
-  Partition partition(GlobalId size, int block_size) const {
-    return Partition::uniform(comm_, size / block_size).with_block_size(block_size);
-  }
-
-  void refuse_the_impossible(int block_size) const {
-    const std::string place = file_.end_of_head();
+  void refuse_the_impossible() const {
     if (header_.field == Field::complex && !is_complex<T>) {
       throw Error("{}: the entries are complex, and cannot be read as real", file_.name());
-    }
-    if (block_size < 1 || header_.rows % block_size != 0 || header_.columns % block_size != 0) {
-      throw Error("{}: a matrix of {} by {} does not divide into blocks of {}", place, header_.rows, header_.columns,
-                  block_size);
     }
     // Each number takes at least a digit and a separator.
     const int numbers = (header_.is_array ? 0 : 2) + (header_.field == Field::complex ? 2
                                                       : header_.field == Field::real  ? 1
                                                                                       : 0);
     if (header_.entries > (file_.body_bytes() + 1) / (2 * numbers)) {
-      throw Error("{}: the size line promises {} entries, but the file is too short for them; is it truncated?", place,
-                  header_.entries);
+      throw Error("{}: the size line promises {} entries, but the file is too short for them; is it truncated?",
+                  file_.end_of_head(), header_.entries);
     }
-    const GlobalId longest = std::max(header_.rows, header_.columns);
-    if (longest / comm_.size() >= std::numeric_limits<LocalId>::max()) {
-      throw Error("{}: {} rows or columns are more than {} ranks can index", place, longest, comm_.size());
-    }
-    // Assembly holds each entry in three forms, and a matrix is of no use without room for a few vectors.
-    const double bytes = static_cast<double>(header_.entries) * (is_mirrored() ? 2 : 1) * (28 + 3 * sizeof(T)) +
-                         static_cast<double>(longest) * (16 + 4 * sizeof(T));
-    require_memory(
-        comm_, bytes / comm_.size(),
-        compose("{}: a matrix of {} by {} with {} entries", place, header_.rows, header_.columns, header_.entries));
   }
 
   void parse(std::string_view line) {

@@ -1,8 +1,9 @@
 #include <partita/io/matrix_market.hpp>
 
+#include "shares.hpp"
+
 #include <partita/comm/binary_file.hpp>
 #include <partita/core/profile.hpp>
-#include <partita/vector/transfers.hpp>
 
 #include <array>
 #include <charconv>
@@ -34,11 +35,25 @@ template <Scalar T> constexpr std::string_view field_name = is_complex<T> ? "com
 template <Scalar T> void write_matrix_market(const std::filesystem::path& path, const PartitionedVector<T>& x) {
   const Phase phase("write");
   OutputFile file(x.comm(), path);
+  file.append_once(
+      compose("%%MatrixMarket matrix array {} general\n{} 1\n", field_name<T>, x.partition().global_size()));
   std::string text;
-  if (x.comm().is_root()) {
-    text = compose("%%MatrixMarket matrix array {} general\n{} 1\n", field_name<T>, x.partition().global_size());
+  for (const T value : detail::ordered_share(x)) {
+    append_value(text, value);
   }
-  for (const T value : redistributed(x, contiguous_like(x.partition())).own_values()) {
+  file.append(text);
+  file.commit();
+}
+
+template <Scalar T> void write_matrix_market(const std::filesystem::path& path, const PartitionedSparseMatrix<T>& a) {
+  const Phase phase("write");
+  OutputFile file(a.comm(), path);
+  file.append_once(compose("%%MatrixMarket matrix coordinate {} general\n{} {} {}\n", field_name<T>,
+                           a.rows().global_size(), a.columns().global_size(), a.entry_count()));
+  std::string text;
+  for (const auto& [row, column, value] : detail::ordered_share(a)) {
+    append(text, row + 1, ' ');
+    append(text, column + 1, ' ');
     append_value(text, value);
   }
   file.append(text);
@@ -46,7 +61,8 @@ template <Scalar T> void write_matrix_market(const std::filesystem::path& path, 
 }
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \
-  template void write_matrix_market(const std::filesystem::path&, const PartitionedVector<T>&);
+  template void write_matrix_market(const std::filesystem::path&, const PartitionedVector<T>&);                        \
+  template void write_matrix_market(const std::filesystem::path&, const PartitionedSparseMatrix<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 
 }  // namespace partita

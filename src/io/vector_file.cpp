@@ -1,7 +1,7 @@
 #include <partita/io/vector_file.hpp>
 
 #include "market_header.hpp"
-#include "petsc_layout.hpp"
+#include "petsc_object.hpp"
 #include "words.hpp"
 
 #include <partita/core/profile.hpp>
@@ -10,6 +10,7 @@
 namespace partita {
 namespace {
 
+using detail::PetscObject;
 using detail::Words;
 
 struct TextHead {
@@ -77,9 +78,9 @@ template <Scalar T> PartitionedVector<T> read_market(const Communicator& comm, c
 }  // namespace
 
 VectorFile::VectorFile(Communicator comm, std::filesystem::path path) : comm_(std::move(comm)), path_(std::move(path)) {
-  if (const auto layout = detail::PetscVectorLayout::of(BinaryFile(comm_, path_))) {
+  if (const auto object = PetscObject::find(BinaryFile(comm_, path_), PetscObject::vector)) {
     format_ = Format::petsc_binary;
-    is_complex_ = layout->is_complex;
+    is_complex_ = object->is_complex();
     return;
   }
   TextFile file(comm_, path_);
@@ -103,7 +104,7 @@ template <Scalar T> PartitionedVector<T> VectorFile::read() const {
   }
   if (format_ == Format::petsc_binary) {
     const BinaryFile file(comm_, path_);
-    return detail::PetscVectorLayout::of(file).value().read<T>(file, comm_);
+    return PetscObject::find(file, PetscObject::vector).value().read_vector<T>(file);
   }
   return format_ == Format::matrix_market ? read_market<T>(comm_, path_) : read_text<T>(comm_, path_);
 }

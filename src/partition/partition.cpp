@@ -142,10 +142,12 @@ Partition Partition::with_ghosts(std::span<const GlobalId> ghosts, Neighbours ne
 
 Partition Partition::with_more_ghosts(std::span<const GlobalId> nodes) const {
   const IdMap ids = map(Memory::host);
-  const IdTable offered(nodes);
+  const Buffer<GlobalId> unknown(
+      std::from_range, nodes | std::views::filter([&](GlobalId node) { return ids.local_node(node) == absent; }));
+  const IdTable offered(unknown);
   Buffer<GlobalId> ghosts(std::from_range, ghost_nodes());
-  for (const auto [position, node] : std::views::enumerate(nodes)) {
-    if (ids.local_node(node) == absent && offered.finder().find(node) == position) {
+  for (const auto [position, node] : std::views::enumerate(unknown)) {
+    if (offered.finder().find(node) == position) {
       ghosts.push_back(node);
     }
   }

@@ -166,6 +166,7 @@ StarForest::StarForest(const Route& route, std::span<const LocalId> roots, std::
 const Communicator& StarForest::comm() const { return state_->comm; }
 std::vector<int> StarForest::leaf_ranks() const { return ranks_of(*state_->roots); }
 std::vector<int> StarForest::root_ranks() const { return ranks_of(*state_->leaves); }
+std::span<const LocalId> StarForest::root_positions() const { return state_->roots->positions.host; }
 Transport StarForest::transport() const { return state_->way(Direction::to_leaves).graph->transport(); }
 
 Pending StarForest::begin(Direction direction, std::span<const Flow> flows, Op op, Completion completion) const {

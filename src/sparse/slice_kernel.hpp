@@ -32,13 +32,32 @@ template <class Index> struct Listed {
   }
 };
 
-/// Component `c` of the nodes' `B` values each.
-template <class V, int B, class Nodes, class T> PARTITA_INLINE V gather(const T* values, Nodes nodes, int c) {
-  if constexpr (B == 1 && std::same_as<Nodes, Consecutive>) {
-    return V::load(values + nodes.first);
-  } else {
-    return V::generate([&](int lane) { return values[nodes.node(lane) * B + c]; });
+/// The packs whose lane `k`, counted through all of them, is lane `From{}(k)` of `packs`.
+template <class V, std::size_t B, class From>
+PARTITA_INLINE std::array<V, B> rearranged(const std::array<V, B>& packs, From) {
+  constexpr int n = V::width;
+  const auto one = [&]<int P> {
+    const V two = shuffled(packs[0], packs[1], [](int k) { return From{}(P * n + k) % (2 * n); });
+    return shuffled(two, packs[B - 1], [](int k) { return From{}(P * n + k) < 2 * n ? k : From{}(P * n + k) - n; });
+  };
+  return [&]<int... P>(std::integer_sequence<int, P...>) {
+    return std::array{one.template operator()<P>()...};
+  }(std::make_integer_sequence<int, B>{});
+}
+
+/// One pack for each of the nodes' `B` components.
+template <class V, int B, class Nodes, class T> PARTITA_INLINE std::array<V, B> gather(const T* values, Nodes nodes) {
+  constexpr bool is_run = std::same_as<Nodes, Consecutive>;
+  std::array<V, B> packs;
+#pragma GCC unroll 3
+  for (int c = 0; c < B; ++c) {
+    packs[c] = is_run ? V::load(values + nodes.node(0) * B + Offset{c} * V::width)
+                      : V::generate([&](int lane) { return values[nodes.node(lane) * B + c]; });
   }
+  if constexpr (is_run && B > 1) {
+    return rearranged(packs, [](int k) { return k % V::width * B + k / V::width; });
+  }
+  return packs;
 }
 
 /// Adds a pack at any position as two aligned ones. Neighbouring diagonals overlap, and a load that
@@ -61,8 +80,16 @@ template <class V, class T> PARTITA_INLINE void add_aligned(T* values, Offset fi
 /// Stores the first `count` lanes, or with `Add` adds them. Lanes that add may share a node.
 template <bool Add, class V, std::size_t B, class Nodes, class T>
 PARTITA_INLINE void scatter(T* values, Nodes nodes, const std::array<V, B>& packs, int count = V::width) {
-  if constexpr (B == 1 && std::same_as<Nodes, Consecutive>) {
-    Add ? add_aligned(values, nodes.first, packs[0]) : packs[0].store(values + nodes.first);
+  if constexpr (std::same_as<Nodes, Consecutive>) {
+    std::array<V, B> in_memory = packs;
+    if constexpr (B > 1) {
+      in_memory = rearranged(packs, [](int k) { return k % int{B} * V::width + k / int{B}; });
+    }
+#pragma GCC unroll 3
+    for (std::size_t c = 0; c < B; ++c) {
+      const Offset first = nodes.first * Offset{B} + static_cast<Offset>(c) * V::width;
+      Add ? add_aligned(values, first, in_memory[c]) : in_memory[c].store(values + first);
+    }
   } else {
     for (int lane = 0; lane < count; ++lane) {
       T* const target = values + nodes.node(lane) * Offset{B};
@@ -97,8 +124,9 @@ template <class T, int H, int W, int N, int Height, bool Triangle> struct SliceK
     std::array<V, H> sums{};
     std::array<V, H> scaled_x{};
     if constexpr (Triangle) {
-      for (int i = 0; i < H; ++i) {
-        scaled_x[i] = V(product.alpha) * gather<V, H>(product.x, rows, i);
+      scaled_x = gather<V, H>(product.x, rows);
+      for (V& x : scaled_x) {
+        x = V(product.alpha) * x;
       }
     }
     for (LocalId k = 0; k < slice.steps; ++k) {
@@ -106,10 +134,11 @@ template <class T, int H, int W, int N, int Height, bool Triangle> struct SliceK
       prefetch(step);
       const auto columns = columns_at(k);
       const auto is_stored = bits_as<BitsOf<R>>(P::load(step)) != std::bit_cast<BitsOf<R>>(padding<R>);
+      const std::array<V, W> xs = gather<V, W>(product.x, columns);
       std::array<V, W> mirrored{};
 #pragma GCC unroll 6
       for (int j = 0; j < W; ++j) {
-        const V x = where(is_stored, gather<V, W>(product.x, columns, j), V());
+        const V x = where(is_stored, xs[j], V());
 #pragma GCC unroll 6
         for (int i = 0; i < H; ++i) {
           sums[i] = multiply_add(entry(step, i, j), x, sums[i]);
@@ -138,16 +167,13 @@ private:
 
   template <class Rows>
   PARTITA_INLINE static P store(const Product<T>& product, Rows rows, int row_count, std::array<V, H> sums) {
+    const auto xs = product.x_at_rows != nullptr ? gather<V, H>(product.x_at_rows, rows) : std::array<V, H>{};
+    const auto ys = !Triangle && product.beta != T{} ? gather<V, H>(product.y, rows) : std::array<V, H>{};
     P dot;
+#pragma GCC unroll 3
     for (int i = 0; i < H; ++i) {
-      if (product.x_at_rows != nullptr) {
-        dot += real(conj(gather<V, H>(product.x_at_rows, rows, i)) * sums[i]);
-      }
-      V old{};
-      if (!Triangle && product.beta != T{}) {
-        old = gather<V, H>(product.y, rows, i);
-        old = product.beta == T{1} ? old : V(product.beta) * old;
-      }
+      dot += real(conj(xs[i]) * sums[i]);
+      const V old = Triangle || product.beta == T{1} ? ys[i] : V(product.beta) * ys[i];
       // The last addition makes every zero positive; its sign would depend on the padding.
       sums[i] = multiply_add(V(product.alpha), sums[i], old) + V();
     }

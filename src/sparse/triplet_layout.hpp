@@ -28,6 +28,7 @@ public:
 
   Offset given() const { return given_; }
   const CsrPattern& pattern() const { return pattern_; }
+  BlockShape block() const { return {.rows = rows_.block_size(), .columns = columns_.block_size()}; }
   const Partition& rows() const { return rows_; }
   /// A matrix of this pattern whose values are not set.
   template <Scalar T> PartitionedSparseMatrix<T> blank() const;

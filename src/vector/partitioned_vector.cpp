@@ -130,7 +130,7 @@ template <Scalar T> void PartitionedVector<T>::mark_consistent() {
 }
 
 template <Scalar T> void PartitionedVector<T>::require_same_plan(const PartitionedVector& other) const {
-  if (&partition_.forest() != &other.partition_.forest()) {
+  if (!partition_.nodes().is_copy_of(other.partition_.nodes())) {
     throw Error("vectors that share a message must share one partition, ghosts included");
   }
 }

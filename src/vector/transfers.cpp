@@ -1,6 +1,7 @@
 #include <partita/vector/transfers.hpp>
 
 #include <partita/core/profile.hpp>
+#include <partita/vector/arithmetic.hpp>
 
 namespace partita {
 namespace {
@@ -49,6 +50,13 @@ template <Scalar T> PartitionedVector<T> redistributed(const PartitionedVector<T
   return y;
 }
 
+template <Scalar T> PartitionedVector<T> with_ghosts_of(const Partition& partition, const PartitionedVector<T>& x) {
+  PartitionedVector<T> y(partition);
+  copy(x, y);
+  y.consistent();
+  return y;
+}
+
 template <Scalar T> PartitionedVector<T> renumbered(const PartitionedVector<T>& x) {
   PartitionedVector<T> y(renumbered(x.partition()));
   detail::copy_bytes(y.mutable_own().data(), Memory::device, x.own().data(), Memory::device,
@@ -93,6 +101,7 @@ void extend_from(const SubPartition& sub, const PartitionedVector<T>& part, Part
   template void redistribute(const Redistribution&, const PartitionedVector<T>&, PartitionedVector<T>&);               \
   template void redistribute_back(const Redistribution&, const PartitionedVector<T>&, PartitionedVector<T>&);          \
   template PartitionedVector<T> redistributed(const PartitionedVector<T>&, const Partition&);                          \
+  template PartitionedVector<T> with_ghosts_of(const Partition&, const PartitionedVector<T>&);                         \
   template PartitionedVector<T> renumbered(const PartitionedVector<T>&);                                               \
   template std::vector<T> gather(const PartitionedVector<T>&, int);                                                    \
   template PartitionedVector<T> scatter(const std::vector<T>&, const Partition&, int);                                 \

@@ -12,7 +12,7 @@ namespace {
 /// Every third of 300 values goes into every second of 200.
 class StridedReduction : public testing::Test {
 protected:
-  StridedReduction() { std::ranges::iota(input, 1000.0 * rank()); }
+  StridedReduction() { std::ranges::iota(input, 1000 * rank()); }
 
   auto eigen_input() { return Eigen::Map<Eigen::VectorXd, 0, Eigen::InnerStride<3>>(input.data(), 100); }
   auto eigen_output() { return Eigen::Map<Eigen::VectorXd, 0, Eigen::InnerStride<2>>(output.data(), 100); }

@@ -29,7 +29,7 @@ TEST(PackMath, LogRatioAndRelativeEntropyAreAccurateNearOne) {
     const Wide d = (Wide{x} - y) / y;
     EXPECT_LT(roundings(log_ratio(Doubles(x), Doubles(y)), std::log1p(d)), 4);
     const Wide entropy =
-        d > 1e-4 ? x * std::log1p(d) - x + y : y * d * d * (0.5L - d / 6 + d * d / 12 - d * d * d / 20);
+        d > 2e-4 ? x * std::log1p(d) - y * d : y * d * d * (0.5L - d / 6 + d * d / 12 - d * d * d / 20);
     EXPECT_LT(roundings(relative_entropy(Doubles(x), Doubles(y)), entropy), 1e-13 / epsilon<double>) << x << " " << y;
   }
 }

@@ -31,8 +31,19 @@ struct Exception {
 };
 
 const std::array exceptions{
-    // A NaN always propagates here; Distances.jl passes over some.
-    Exception{.pattern = std::regex("^(?!\\w*Hamming).* nan.*"), .bound = {}},
+    // A NaN always propagates here, also one from `inf - inf`. Distances.jl passes over some.
+    Exception{.pattern = std::regex(R"((?!\w*Hamming).* nan.*|SpanNormDist - inf7 inf7 -)"), .bound = {}},
+    // On (nearly) proportional vectors these cancel terms of size one: a few roundings of that.
+    Exception{.pattern = std::regex(R"((Bhatt|Hell|Renyi|Cosine|Corr)\w* \S+ (near|ulp|offset|pos1_|pos\w* scaled).*)"),
+              .bound = 2e-15},
+    // The midpoint of vectors one or two roundings apart is itself rounded.
+    Exception{.pattern = std::regex("JSDivergence - ulp.*"), .bound = 1e-31},
+    // One rounding of the user's F(x), which is near 50, and on data near 1e9 is 2.6e20 or 5e12.
+    Exception{.pattern = std::regex(R"(Bregman \w+ (near|ulp).*)"), .bound = 1e-14},
+    Exception{.pattern = std::regex("Bregman sumsq offset.*"), .bound = 3e4},
+    Exception{.pattern = std::regex("Bregman xlogx offset.*"), .bound = 1e-3},
+    // Near 1e200, one rounding of `x - y` is many periods.
+    Exception{.pattern = std::regex("PeriodicEuclidean - huge.*"), .bound = 1},
 };
 
 using Vectors = std::map<std::string, std::vector<double>>;

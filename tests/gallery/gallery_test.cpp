@@ -1,6 +1,6 @@
 #include "support/testing.hpp"
 
-#include <partita/gallery/poisson.hpp>
+#include <partita/gallery/box.hpp>
 
 #include <Eigen/Cholesky>
 

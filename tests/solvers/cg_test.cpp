@@ -1,7 +1,7 @@
 #include "support/testing.hpp"
 
-#include <partita/solvers/cg.hpp>
 #include <partita/solvers/jacobi.hpp>
+#include <partita/solvers/krylov.hpp>
 
 #include <Eigen/Cholesky>
 

@@ -1,8 +1,8 @@
 #include "support/testing.hpp"
 
-#include <partita/gallery/poisson.hpp>
-#include <partita/solvers/cg.hpp>
+#include <partita/gallery/box.hpp>
 #include <partita/solvers/jacobi.hpp>
+#include <partita/solvers/krylov.hpp>
 
 #include <print>
 
@@ -36,7 +36,7 @@ std::array<Cost, 3> costs_on_cube(int side) {
   if (takes_part) {
     std::optional<Matrix> a;
     costs[0] = cost_of(comm, [&] {
-      Vector y(a.emplace(gallery::poisson(comm, side * nodes_per_rank)).rows());
+      Vector y(a.emplace(gallery::poisson(comm, {.nodes = side * nodes_per_rank})).rows());
       a->apply(Vector(y), y);
     });
     const Partition columns = a.value().columns();

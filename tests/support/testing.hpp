@@ -71,9 +71,8 @@ template <Scalar T> constexpr T random_value(std::integral auto... keys) {
 }
 
 template <Scalar T> PartitionedVector<T> random_vector(const Partition& partition, int seed) {
-  return {partition, KOKKOS_LAMBDA(GlobalId id){return random_value<T>(seed, id);
-}
-};  // namespace partita::test
+  const auto value_at = KOKKOS_LAMBDA(GlobalId id) { return random_value<T>(seed, id); };
+  return {partition, value_at};
 }
 
 /// A vector from all its values, which every rank knows.

@@ -19,6 +19,7 @@ public:
   /// Collective.
   BinaryFile(Communicator comm, std::filesystem::path path);
 
+  const Communicator& comm() const { return comm_; }
   Offset size() const { return size_; }
   std::string name() const { return path_.string(); }
   /// Fills `bytes` from `offset` on; both may differ between ranks. Collective.
@@ -44,6 +45,8 @@ public:
   /// Appends every rank's bytes, in rank order. Collective.
   void append(std::span<const std::byte> bytes);
   void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
+  /// Appends rank 0's text alone. Collective.
+  void append_once(std::string_view text) { append(comm_.is_root() ? text : std::string_view()); }
   /// Collective.
   void commit();
 

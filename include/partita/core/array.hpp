@@ -32,6 +32,14 @@ public:
     detail::copy_bytes(data(), Where, values.data(), Memory::host, values.size_bytes());
   }
 
+  /// Takes over a buffer, without a copy.
+  explicit Array(Buffer<T>&& values)
+    requires(Where == Memory::host)
+      : size_(values.size()) {
+    const auto kept = std::make_shared<Buffer<T>>(std::move(values));
+    bytes_ = {kept, reinterpret_cast<std::byte*>(kept->data())};
+  }
+
   T* data() const { return reinterpret_cast<T*>(bytes_.get()); }
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -101,11 +109,24 @@ template <Plain T> struct Mirrored {
   Mirrored() = default;
   explicit Mirrored(HostArray<T> values) : host(std::move(values)), device(host.on_device()) {}
 
+  Mirrored first(std::integral auto count) const {
+    Mirrored part;
+    part.host = host.first(count);
+    part.device = device.first(count);
+    return part;
+  }
   const T* in(Memory memory) const { return memory == Memory::host ? host.data() : device.data(); }
 
   HostArray<T> host;
   Array<T> device;
 };
+
+/// Has `write(T*)` set every entry of `target` from the processor that reads `memory`.
+template <Plain T> void overwrite_from(Memory memory, View<T> target, const auto& write) {
+  const HostArray<T> staged("staged values", memory == Memory::device ? 0 : target.size());
+  write(memory == Memory::device ? target.data() : staged.data());
+  detail::copy_bytes(target.data(), Memory::device, staged.data(), Memory::host, staged.size() * sizeof(T));
+}
 
 /// Contiguous storage: a standard container or span, an `Array`, a Kokkos view, an Eigen vector.
 template <class A>

@@ -26,13 +26,13 @@ template <class P> struct ComplexPack {
     const auto* parts = reinterpret_cast<const R*>(source);
     const P low = P::load(parts);
     const P high = P::load(parts + width);
-    return {pick(low, high, [](int k) { return 2 * k; }), pick(low, high, [](int k) { return 2 * k + 1; })};
+    return {shuffled(low, high, [](int k) { return 2 * k; }), shuffled(low, high, [](int k) { return 2 * k + 1; })};
   }
 
   PARTITA_INLINE void store(Lane* target) const {
     auto* parts = reinterpret_cast<P::Lane*>(target);
-    pick(re, im, [](int k) { return k / 2 + k % 2 * width; }).store(parts);
-    pick(re, im, [](int k) { return (k + width) / 2 + (k + width) % 2 * width; }).store(parts + width);
+    shuffled(re, im, [](int k) { return k / 2 + k % 2 * width; }).store(parts);
+    shuffled(re, im, [](int k) { return (k + width) / 2 + (k + width) % 2 * width; }).store(parts + width);
   }
 
   PARTITA_INLINE Lane operator[](int k) const { return {re[k], im[k]}; }
@@ -52,18 +52,6 @@ template <class P> struct ComplexPack {
   PARTITA_INLINE friend ComplexPack multiply_add(ComplexPack a, ComplexPack b, ComplexPack c) {
     return {multiply_add(a.re, b.re, multiply_add(-a.im, b.im, c.re)),
             multiply_add(a.re, b.im, multiply_add(a.im, b.re, c.im))};
-  }
-
-private:
-  /// Lane `k` is lane `Index{}(k)` of `a` followed by `b`.
-  template <class Index> PARTITA_INLINE static P pick(P a, P b, Index) {
-    if constexpr (width == 1) {
-      return Index{}(0) == 0 ? a : b;
-    } else {
-      return [&]<int... K>(std::integer_sequence<int, K...>) {
-        return P::of(__builtin_shufflevector(a.lanes, b.lanes, Index{}(K)...));
-      }(std::make_integer_sequence<int, width>{});
-    }
   }
 };
 

@@ -72,6 +72,9 @@ void for_each_index(const char* label, Memory memory, std::integral auto count, 
   }
   for_each_range(label, count, [&body](Range range) {
     const Body local = body;  // A local copy tells the compiler that stores cannot change it.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
     for (Offset i = range.begin; i < range.end; ++i) {
       local(i);
     }

@@ -137,6 +137,17 @@ template <class R, int N> PARTITA_INLINE Pack<R, N> permuted(Pack<R, N> a, Pack<
 #endif
 }
 
+/// The pack whose lane `k` is lane `Index{}(k)` of `a` followed by `b`.
+template <class R, int N, class Index> PARTITA_INLINE Pack<R, N> shuffled(Pack<R, N> a, Pack<R, N> b, Index) {
+  if constexpr (N == 1) {
+    return Index{}(0) == 0 ? a : b;
+  } else {
+    return [&]<int... K>(std::integer_sequence<int, K...>) {
+      return Pack<R, N>::of(__builtin_shufflevector(a.lanes, b.lanes, Index{}(K)...));
+    }(std::make_integer_sequence<int, N>{});
+  }
+}
+
 /// Folds a pack's lanes into one with `combine`, which takes two packs of any width.
 template <class R, int N> PARTITA_INLINE R fold_lanes(Pack<R, N> a, const auto& combine) {
   if constexpr (N == 1) {

@@ -38,6 +38,9 @@ template <class T> using Real = decltype(std::real(std::declval<T>()));
 /// `T` in double precision: the type of sums and dots.
 template <class T> using Promoted = std::conditional_t<is_complex<T>, std::complex<double>, double>;
 
+/// `T` in single precision.
+template <class T> using Demoted = std::conditional_t<is_complex<T>, std::complex<float>, float>;
+
 /// How two values combine.
 enum class Op : std::uint8_t { sum, product, min, max, replace };
 

@@ -33,4 +33,7 @@ PartitionedSparseMatrix<T> read_matrix_market(const Communicator& comm, const st
 /// Writes a vector as an array in global order. Every number reads back exactly. Collective.
 template <Scalar T> void write_matrix_market(const std::filesystem::path& path, const PartitionedVector<T>& x);
 
+/// Writes every stored entry of a matrix, as general coordinates by rows. Collective.
+template <Scalar T> void write_matrix_market(const std::filesystem::path& path, const PartitionedSparseMatrix<T>& a);
+
 }  // namespace partita

@@ -68,6 +68,10 @@ public:
   /// Equal on partitions whose ranks own the same ids in the same order, whatever their ghosts.
   std::uint64_t fingerprint() const { return fingerprint_; }
   std::uint64_t node_fingerprint() const { return ownership().fingerprint; }
+  /// Whether the two are one partition, ghosts and plan included.
+  bool is_copy_of(const Partition& other) const {
+    return ghosting_ == other.ghosting_ && block_size_ == other.block_size_;
+  }
   /// A few words for messages, the same on every rank.
   std::string description() const;
 

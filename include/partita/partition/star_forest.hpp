@@ -44,6 +44,8 @@ public:
   /// The ranks that hold leaves of this rank's roots, and those that own its leaves' roots.
   std::vector<int> leaf_ranks() const;
   std::vector<int> root_ranks() const;
+  /// The position of the root of each leaf that any rank has of this one.
+  std::span<const LocalId> root_positions() const;
   /// The transport that broadcasts really use. Collective.
   Transport transport() const;
 

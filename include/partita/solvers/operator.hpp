@@ -58,6 +58,24 @@ private:
   const Vector* scaling_ = nullptr;
 };
 
+/// Any operator as a value. Copies share it.
+template <Scalar T> class Operator {
+public:
+  using Vector = PartitionedVector<T>;
+
+  template <LinearOperator<T> A>
+    requires(!std::derived_from<A, Operator>)
+  explicit(false) Operator(A a)
+      : object_(std::make_shared<const A>(std::move(a))), reference_(*static_cast<const A*>(object_.get())) {}
+
+  void apply(const Vector& x, Vector& y) const { reference_.apply(x, y); }
+  OperatorRef<T> reference() const { return reference_; }
+
+private:
+  std::shared_ptr<const void> object_;
+  OperatorRef<T> reference_;
+};
+
 /// An operator argument, which takes its scalar type from the vectors.
 template <class T> using OperatorArgument = std::type_identity_t<OperatorRef<T>>;
 

@@ -10,15 +10,26 @@ namespace partita {
 /// A scalar argument that takes its type from the vectors.
 template <class T> using Factor = std::type_identity_t<T>;
 
+/// Calls `f(first[i], others[i]...)` in a kernel. It may write the entries of the vectors that are not constant.
+template <class F, class First, class... Others> void for_each_entry(const F& f, First& first, Others&... others) {
+  (require_same_own_ids(first.partition(), "the output", others.partition(), "an input"), ...);
+  const auto entries_of = [](auto& x) {
+    if constexpr (requires { x.mutable_own(); }) {
+      return x.mutable_own().data();
+    } else {
+      return x.own().data();
+    }
+  };
+  [&](auto*... entries) {
+    for_each_index(
+        "partita::for_each_entry", first.partition().own_size(), KOKKOS_LAMBDA(Offset i) { f(entries[i]...); });
+  }(entries_of(first), entries_of(others)...);
+}
+
 /// `out[i] = f(inputs[i]...)`, with `f` called in a kernel.
 template <Scalar T, class F, Scalar... Us>
 void transform(PartitionedVector<T>& out, const F& f, const PartitionedVector<Us>&... inputs) {
-  (require_same_own_ids(out.partition(), "the output", inputs.partition(), "an input"), ...);
-  [&](T* to, const Us*... from) {
-    for_each_index(
-        "partita::transform", out.partition().own_size(),
-        KOKKOS_LAMBDA(Offset i) { to[i] = static_cast<T>(f(from[i]...)); });
-  }(out.mutable_own().data(), inputs.entries().data...);
+  for_each_entry(KOKKOS_LAMBDA(T & to, Us... from) { to = static_cast<T>(f(from...)); }, out, inputs...);
 }
 
 /// `y = x`. The two may have different ghosts.

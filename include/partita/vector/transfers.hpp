@@ -17,6 +17,9 @@ void redistribute_back(const Redistribution& plan, const PartitionedVector<T>& y
 /// The same values on another partition of the same ids, by a plan used once. Collective.
 template <Scalar T> PartitionedVector<T> redistributed(const PartitionedVector<T>& x, const Partition& to);
 
+/// A consistent copy of `x` on a partition with the same own ids and any ghosts. Collective.
+template <Scalar T> PartitionedVector<T> with_ghosts_of(const Partition& partition, const PartitionedVector<T>& x);
+
 /// The same own values in the same places, on `renumbered(x.partition())`. Collective.
 template <Scalar T> PartitionedVector<T> renumbered(const PartitionedVector<T>& x);
 

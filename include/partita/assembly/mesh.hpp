@@ -1,0 +1,50 @@
+#pragma once
+
+#include <partita/assembly/dofs.hpp>
+
+#include <string>
+
+namespace partita {
+
+using Point = std::array<double, 3>;
+
+/// A named or numbered part of a mesh. All ranks list the same groups.
+struct MeshGroup {
+  int dimension = 0;
+  int number = 0;
+  std::string name;
+  /// Its nodes among this rank's local ones, ascending.
+  std::vector<LocalId> nodes;
+};
+
+/// One rank's part of a mesh of linear cells: lines, triangles, quadrilaterals, tetrahedra or hexahedra,
+/// told apart by their dimension and number of corners. Corners are in the order of Gmsh and VTK, and a
+/// cell may have either orientation.
+struct Mesh {
+  int dimension;
+  Dofs cells;
+  /// One per local node.
+  Buffer<Point> points;
+  std::vector<MeshGroup> groups{};
+  /// Whether the mesh's file pairs up periodic nodes. Those are not joined here.
+  bool has_periodic_section = false;
+
+  /// The local nodes of all groups with this name or, failing that, of those with this number below the
+  /// mesh's dimension. If there are none, an `Error` lists the groups.
+  std::vector<LocalId> nodes_in(std::string_view group) const;
+  /// The first `dimension` coordinates of each own node, as a block vector. Collective.
+  PartitionedVector<double> coordinates() const;
+};
+
+/// The facets that belong to one cell only.
+struct Boundary {
+  /// A quadrilateral's corners run around it, in either direction.
+  CellDofs facets;
+  /// The cell of each facet.
+  std::vector<LocalId> cells;
+};
+
+/// Collective.
+Boundary boundary_of(const Mesh& mesh);
+
+}  // namespace partita

@@ -1,0 +1,43 @@
+#include <partita/assembly/triplet_plan.hpp>
+
+#include "../sparse/triplet_layout.hpp"
+
+namespace partita {
+
+TripletPlan::TripletPlan(const Partition& rows, const Partition& columns, std::span<const GlobalId> row_ids,
+                         std::span<const GlobalId> column_ids) {
+  agree(rows.comm(), [&] {
+    if (row_ids.size() != column_ids.size()) {
+      throw LocalError("{} row ids were given with {} column ids", row_ids.size(), column_ids.size());
+    }
+  });
+  layout_ = std::make_shared<detail::TripletLayout>(rows, columns,
+                                                    detail::TripletLayout::Ids{.rows = {row_ids.data()},
+                                                                               .columns = {column_ids.data()},
+                                                                               .count = std::ssize(row_ids),
+                                                                               .skips_negative = true});
+}
+
+template <Scalar T> PartitionedSparseMatrix<T> TripletPlan::blank() const { return layout_->blank<T>(); }
+
+template <Scalar T>
+void TripletPlan::refill(PartitionedSparseMatrix<T>& matrix, std::span<const T> values, Memory memory) const {
+  agree(layout_->rows().comm(), [&] {
+    if (std::ssize(values) != layout_->given()) {
+      throw LocalError("{} values were given for {} triplets", values.size(), layout_->given());
+    }
+    if (matrix.pattern() != layout_->pattern() || matrix.block() != layout_->block()) {
+      throw LocalError("this matrix does not have the plan's pattern");
+    }
+  });
+  const Array<T> copy = memory == Memory::device ? Array<T>() : Array<T>("triplet values", values);
+  layout_->fill(reinterpret_cast<const Real<T>*>(memory == Memory::device ? values.data() : copy.data()),
+                is_complex<T> ? 2 : 1, matrix);
+}
+
+#define PARTITA_INSTANTIATE(T)                                                                                         \
+  template PartitionedSparseMatrix<T> TripletPlan::blank() const;                                                      \
+  template void TripletPlan::refill(PartitionedSparseMatrix<T>&, std::span<const T>, Memory) const;
+PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+
+}  // namespace partita

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "../host_solve.hpp"
+#include "hierarchy.hpp"
+
+#include <partita/vector/transfers.hpp>
+
+namespace partita::detail {
+
+/// A hierarchy's V-cycle on copies of its matrices in the type `F`. They are scaled to a largest diagonal entry of
+/// one, and so is each right side, so the range of `F` is no limit. The hierarchy must outlive it.
+template <Scalar T, Scalar F> class VCycle {
+public:
+  VCycle(const Hierarchy<T>& hierarchy, const PartitionedSparseMatrix<T>& a)
+      : hierarchy_(&hierarchy), root_(hierarchy.to_root.value().to()) {
+    for (const auto [index, step] : std::views::enumerate(hierarchy.steps)) {
+      const PartitionedSparseMatrix<T>& matrix = hierarchy.matrix(index, a);
+      levels_.emplace_back(Matrix::blank(matrix.rows(), matrix.columns(), matrix.pattern()),
+                           converted<F>(step.prolongation), converted<F>(step.restriction));
+    }
+    for (std::size_t level = 0; level <= levels_.size(); ++level) {
+      right_sides_.emplace_back(hierarchy.matrix(level, a).rows());
+    }
+    solutions_ = right_sides_;
+  }
+
+  /// Takes the hierarchy's present numbers.
+  void load(const PartitionedSparseMatrix<T>& a, int smoother_degree) {
+    unit_ = power_of_two_near(hierarchy_->largest);
+    for (const auto [index, level] : std::views::enumerate(levels_)) {
+      convert(hierarchy_->matrix(index, a), level.matrix, 1 / unit_);
+      const double top = 1.1 * hierarchy_->steps[index].largest_eigenvalue;
+      level.smoother.emplace(level.matrix, ChebyshevOptions{.degree = smoother_degree,
+                                                            .interval = Spectrum{.lowest = top / 8, .highest = top}});
+    }
+  }
+
+  void apply(const PartitionedVector<T>& x, PartitionedVector<T>& y) const {
+    const Real<T> size = std::same_as<T, F> ? 1 : power_of_two_near(norm_inf(x));
+    const Real<T> inward = 1 / size;
+    const Real<T> outward = size / unit_;
+    transform(right_sides_.front(), KOKKOS_LAMBDA(T entry) { return entry * inward; }, x);
+    descend(0);
+    transform(y, KOKKOS_LAMBDA(F entry) { return T(entry) * outward; }, solutions_.front());
+  }
+
+private:
+  using Matrix = PartitionedSparseMatrix<F>;
+  using Vector = PartitionedVector<F>;
+
+  struct Level {
+    Matrix matrix;
+    Matrix prolongation;
+    Matrix restriction;
+    std::optional<ChebyshevIteration<F>> smoother{};
+    mutable Vector residual{matrix.rows()};
+    /// A vector of the next level before it is gathered.
+    mutable Vector spread{restriction.rows()};
+  };
+
+  static Real<T> power_of_two_near(double value) {
+    return std::isnormal(static_cast<Real<T>>(value)) ? static_cast<Real<T>>(std::exp2(std::logb(value))) : 1;
+  }
+
+  void descend(std::size_t index) const {  // NOLINT(misc-no-recursion)
+    const Vector& b = right_sides_[index];
+    Vector& x = solutions_[index];
+    if (index == levels_.size()) {
+      solve_coarsest(b, x);
+      return;
+    }
+    const Level& level = levels_[index];
+    const auto& gathering = hierarchy_->steps[index].gathering;
+    level.smoother.value().apply(b, x);
+    level.matrix.apply(x, level.residual);
+    axpby(1, b, -1, level.residual);
+    level.restriction.apply(level.residual, gathering ? level.spread : right_sides_[index + 1]);
+    if (gathering) {
+      redistribute(gathering->vectors, level.spread, right_sides_[index + 1]);
+    }
+    descend(index + 1);
+    if (gathering) {
+      redistribute_back(gathering->vectors, solutions_[index + 1], level.spread);
+    }
+    level.prolongation.apply(1, gathering ? level.spread : solutions_[index + 1], 1, x);
+    level.smoother.value().improve(b, x);
+  }
+
+  void solve_coarsest(const Vector& b, Vector& x) const {
+    redistribute(hierarchy_->to_root.value(), b, root_);
+    fetch(root_.own(), dense_);
+    hierarchy_->coarsest.solve_in_place(dense_);
+    dense_ *= double{unit_};
+    deliver(dense_, root_.mutable_own());
+    redistribute_back(hierarchy_->to_root.value(), root_, x);
+  }
+
+  const Hierarchy<T>* hierarchy_;
+  Real<T> unit_ = 1;
+  std::deque<Level> levels_;
+  mutable std::vector<Vector> right_sides_;
+  mutable std::vector<Vector> solutions_;
+  mutable Vector root_;
+  mutable Eigen::VectorX<Promoted<T>> dense_;
+};
+
+}  // namespace partita::detail

@@ -1,0 +1,210 @@
+#include <partita/sparse/matrix_product.hpp>
+
+#include "ghost_rows.hpp"
+#include "row_accumulator.hpp"
+
+#include <partita/core/profile.hpp>
+
+#include <numeric>
+
+namespace partita {
+namespace {
+
+using detail::FactorRow;
+using detail::GhostRows;
+
+/// The own rows of a factor on the host, followed by those that were fetched.
+template <Scalar T> struct LocalFactor {
+  LocalFactor(const PartitionedSparseMatrix<T>& matrix, const GhostRows* ghosts)
+      : offsets(matrix.pattern().offsets.host.data()), indices(matrix.pattern().indices.host.data()),
+        own_rows(matrix.pattern().rows()), block(matrix.block()), values(matrix.local().values.on_host()),
+        ghost_rows(ghosts), ghost_values(ghosts != nullptr ? ghosts->fetch(values, block) : Buffer<T>()) {}
+
+  FactorRow<T> row(LocalId i) const {
+    if (i < own_rows) [[likely]] {
+      return {.columns = {indices + offsets[i], indices + offsets[i + 1]},
+              .values = values.data() + offsets[i] * block.size()};
+    }
+    return {.columns = ghost_rows->rows()[i - own_rows],
+            .values = ghost_values.data() + ghost_rows->rows().offsets[i - own_rows] * block.size()};
+  }
+  LocalId columns() const { return ghost_rows->columns().nodes().local_size(); }
+
+  const Offset* offsets;
+  const LocalId* indices;
+  LocalId own_rows;
+  BlockShape block;
+  HostArray<T> values;
+  const GhostRows* ghost_rows;
+  Buffer<T> ghost_values;
+};
+
+/// Where the rows of a product go, from any thread.
+template <Scalar T> struct RowSink {
+  /// Whether the pattern is still to be found.
+  bool is_first;
+  /// Given the sorted columns if `is_first`, returns the columns and the place for their blocks.
+  std::function<std::pair<std::span<const LocalId>, T*>(int part, LocalId row, std::span<const LocalId> found)> open;
+};
+
+template <Scalar T, int Lanes>
+void multiply_rows(std::span<const LocalFactor<T>> factors, int part, Range rows, const RowSink<T>& sink) {
+  using V = PackOf<T, Lanes>;
+  const BlockShape left = factors.front().block;
+  const int width = factors.back().block.columns;
+  const bool has_middle = factors.size() == 3;
+  detail::RowAccumulator<T, V> middle(has_middle ? factors[1].columns() : 0, factors[1].block);
+  detail::RowAccumulator<T, V> last(factors.back().columns(), factors.back().block);
+  Buffer<V> packed(left.columns);
+  for (auto row = static_cast<LocalId>(rows.begin); row < rows.end; ++row) {
+    const FactorRow<T> first = factors.front().row(row);
+    std::pair<std::span<const LocalId>, T*> target;
+    for (int top = 0; top < left.rows; top += Lanes) {
+      const int lanes = std::min(Lanes, left.rows - top);
+      const auto own_block = [&](Offset k) {
+        const T* const block = first.values + k * left.size() + Offset{top} * left.columns;
+        for (int j = 0; j < left.columns; ++j) {
+          packed[j] = V::generate([&](int lane) { return block[std::min(lane, lanes - 1) * left.columns + j]; });
+        }
+        return packed.data();
+      };
+      const auto second_row = [&](Offset k) { return factors[1].row(first.columns[k]); };
+      const auto add_to_last = [&](Offset count, const auto& blocks, const auto& row_at) {
+        sink.is_first ? last.template add<true>(count, blocks, row_at)
+                      : last.template add<false>(count, blocks, row_at);
+      };
+      if (has_middle) {
+        middle.template add<true>(std::ssize(first.columns), own_block, second_row);
+        const std::span<const LocalId> reached = middle.touched();
+        add_to_last(
+            std::ssize(reached), [&](Offset k) { return middle.sums_at(reached[k]); },
+            [&](Offset k) { return factors[2].row(reached[k]); });
+        middle.clear(reached);
+      } else {
+        add_to_last(std::ssize(first.columns), own_block, second_row);
+      }
+      if (top == 0) {
+        sort_columns(last.touched());
+        target = sink.open(part, row, last.touched());
+      }
+      for (T* block = target.second + Offset{top} * width; const LocalId column : target.first) {
+        for (int lane = 0; lane < lanes; ++lane) {
+          for (int j = 0; j < width; ++j) {
+            block[lane * width + j] = last.sums_at(column)[j][lane];
+          }
+        }
+        block += left.rows * width;
+      }
+      last.clear(target.first);
+    }
+  }
+}
+
+int part_count(const CsrPattern& left) { return thread_count(left.size()); }
+
+template <Scalar T> void multiply_locally(std::span<const LocalFactor<T>> factors, int parts, const RowSink<T>& sink) {
+  constexpr int lanes = is_complex<T> ? 1 : std::min(8, simd_width<Real<T>>);
+  for_each_part("partita::multiply_matrices", parts, [&](int part) {
+    const Range rows = even_share(factors.front().own_rows, parts, part);
+    factors.front().block.rows == 1 ? multiply_rows<T, 1>(factors, part, rows, sink)
+                                    : multiply_rows<T, lanes>(factors, part, rows, sink);
+  });
+}
+
+}  // namespace
+
+template <Scalar T> struct MatrixProduct<T>::Plan {
+  /// Collective.
+  std::vector<LocalFactor<T>> gather(Factors factors) const {
+    std::vector<LocalFactor<T>> local;
+    for (std::size_t k = 0; k < factors.size(); ++k) {
+      local.emplace_back(*factors[k], k == 0 ? nullptr : &ghost_rows[k - 1]);
+    }
+    return local;
+  }
+
+  std::vector<CsrPattern> factor_patterns;
+  std::vector<GhostRows> ghost_rows;
+  /// The result's pattern, before its unused ghost columns were dropped.
+  CsrPattern pattern;
+};
+
+template <Scalar T> MatrixProduct<T>::MatrixProduct(Factors factors) : result_(first_product(factors)) {}
+
+template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(Factors factors) {
+  const Phase phase("matrix product set-up");
+  const auto plan = std::make_shared<Plan>();
+  const Matrix& left = *factors.front();
+  plan->factor_patterns.push_back(left.pattern());
+  for (const Matrix* right : factors.subspan(1)) {
+    const Partition wanted = plan->ghost_rows.empty() ? left.columns() : plan->ghost_rows.back().columns();
+    require_same_own_ids(wanted, "a factor's columns", right->rows(), "the next one's rows");
+    if (wanted.block_size() != right->block().rows) {
+      throw Error("a factor's columns come in blocks of {}, but the next one's rows in blocks of {}",
+                  wanted.block_size(), right->block().rows);
+    }
+    plan->ghost_rows.emplace_back(wanted, right->columns(), right->pattern());
+    plan->factor_patterns.push_back(right->pattern());
+  }
+
+  const std::vector<LocalFactor<T>> local = plan->gather(factors);
+  const BlockShape block{.rows = left.block().rows, .columns = factors.back()->block().columns};
+  const Array<T> result_values = agree(left.comm(), [&] {
+    // Each thread fills pages of its own, which are joined once their sizes are known.
+    struct Page {
+      Buffer<LocalId> indices;
+      Buffer<T> values;
+    };
+    constexpr std::size_t page_blocks = std::size_t{1} << 15U;
+    std::vector<std::vector<Page>> pages(part_count(left.pattern()));
+    const HostArray<Offset> offsets("row offsets", Offset{left.pattern().rows()} + 1, 0);
+    const auto open = [&](int part, LocalId row, std::span<const LocalId> found) {
+      if (pages[part].empty() || pages[part].back().indices.size() + found.size() > page_blocks) {
+        pages[part].emplace_back().values.reserve(page_blocks * block.size());
+      }
+      Page& page = pages[part].back();
+      page.indices.append_range(found);
+      page.values.resize(page.indices.size() * block.size());
+      offsets[row + 1] = std::ssize(found);
+      return std::pair(found, page.values.data() + page.values.size() - found.size() * block.size());
+    };
+    multiply_locally<T>(local, static_cast<int>(pages.size()), {.is_first = true, .open = open});
+    std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
+    const HostArray<LocalId> indices("columns", offsets.span().back());
+    const HostArray<T> values("matrix", indices.size() * block.size());
+    for (std::size_t filled = 0; const Page& page : pages | std::views::join) {
+      std::ranges::copy(page.indices, indices.data() + filled);
+      std::ranges::copy(page.values, values.data() + filled * block.size());
+      filled += page.indices.size();
+    }
+    plan->pattern = {.columns = local.back().columns(), .offsets = Mirrored(offsets), .indices = Mirrored(indices)};
+    return values.on_device();
+  });
+  plan_ = plan;
+  const auto [columns, pattern] = detail::without_unused_ghosts(plan->ghost_rows.back().columns(), plan->pattern);
+  return {left.rows(), columns, {.pattern = pattern, .block = block, .values = result_values}};
+}
+
+template <Scalar T> void MatrixProduct<T>::update(Factors factors) {
+  const Phase phase("matrix product");
+  if (!std::ranges::equal(factors, plan_->factor_patterns, {}, &Matrix::pattern) ||
+      result_.pattern().size() != plan_->pattern.size()) {
+    throw LocalError("this product was planned for matrices of other patterns");
+  }
+  const std::vector<LocalFactor<T>> local = plan_->gather(factors);
+  const CsrPattern& pattern = plan_->pattern;
+  result_.write_values([&](View<T> target) {
+    overwrite_from(Memory::host, target, [&](T* values) {
+      const auto open = [&](int, LocalId row, std::span<const LocalId>) {
+        return std::pair(pattern.columns_in(pattern.row(row)),
+                         values + pattern.row(row).begin * result_.block().size());
+      };
+      multiply_locally<T>(local, part_count(factors.front()->pattern()), {.is_first = false, .open = open});
+    });
+  });
+}
+
+#define PARTITA_INSTANTIATE(T) template class MatrixProduct<T>;
+PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+
+}  // namespace partita
