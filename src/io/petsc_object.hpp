@@ -1,6 +1,7 @@
 #pragma once
 
 #include <partita/comm/binary_file.hpp>
+#include <partita/core/pack.hpp>
 #include <partita/sparse/partitioned_sparse_matrix.hpp>
 
 namespace partita::detail {

@@ -78,7 +78,7 @@ template <Scalar T> void ChebyshevIteration<T>::apply(const Vector& b, Vector& x
 template <Scalar T> void ChebyshevIteration<T>::improve(const Vector& b, Vector& x) const { iterate(b, x, 0); }
 
 template <Scalar T> void ChebyshevIteration<T>::iterate(const Vector& b, Vector& x, int first_step) const {
-  for (const std::pair<Real<T>, Real<T>> weights : weights_ | std::views::drop(first_step)) {
+  for (const auto& weights : weights_ | std::views::drop(first_step)) {
     a_->apply(x, product_);
     for_each_entry(
         KOKKOS_LAMBDA(T & x_i, T & d_i, T b_i, T product, T scaling) {

@@ -20,7 +20,7 @@ TEST_F(Programs, DistanceRefusesBadInputOnce) {
   write("y", "1\n2\n3\n");
   EXPECT_THAT(launch(2, "partita-distance", {"x", "y", "--metric", "Euclidean"}),
               is_refused_with("x has 2 entries, and y has 3"));
-  EXPECT_THAT(launch(2, "partita-distance", {"x", "x", "--metric", "Manhattan"}), is_refused_with("Cityblock"));
+  EXPECT_THAT(launch(2, "partita-distance", {"x", "x", "--metric", "Manhattan"}), is_refused_with(", Cityblock,"));
   EXPECT_THAT(launch(2, "partita-distance", {"x", "x", "--metric", "WeightedEuclidean"}),
               is_refused_with("needs --weights"));
 }

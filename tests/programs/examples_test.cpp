@@ -11,6 +11,36 @@ TEST_F(Programs, UsersMetricsGiveTheValuesWorkedByHand) {
   }
 }
 
+TEST_F(Programs, PoissonReachesThePeakOfItsFourierSeries) {
+  for (const int ranks : {0, 3}) {
+    EXPECT_THAT(launch(ranks, "example_poisson"), testing::FieldsAre(0, "converged; the peak is 0.0737\n", ""));
+  }
+}
+
+TEST_F(Programs, NewtonsMethodResumesOnOtherRanksAsIfNeverStopped) {
+  const auto error_after = [&](int ranks, const char* checkpoint, const char* steps) {
+    const std::string out = launch(ranks, "example_nonlinear_heat", {checkpoint, steps}).out;
+    return std::stod(out.substr(out.rfind(' ')));
+  };
+  EXPECT_GT(error_after(3, "u.bin", "2"), 1e-3);
+  EXPECT_EQ(error_after(2, "u.bin", "1"), error_after(1, "whole.bin", "3"));
+  EXPECT_LT(error_after(2, "u.bin", "2"), 1e-5);
+}
+
+TEST_F(Programs, StokesIterationsStayFlatOverThreeRefinements) {
+  std::vector<int> counts;
+  for (std::istringstream lines(launch(2, "example_stokes").out); lines.ignore(100, ':').good();) {
+    std::string reason;
+    std::string word;
+    double error = 1;
+    lines >> reason >> word >> counts.emplace_back() >> word >> word >> word >> error;
+    EXPECT_EQ(reason, "converged");
+    EXPECT_LT(error, 1e-5);
+  }
+  ASSERT_EQ(counts.size(), 4);
+  EXPECT_LE(std::ranges::max(counts), 1.5 * counts.front());
+}
+
 TEST_F(Programs, TheHeatStencilHasTheErrorOfItsDiscreteEigenvalue) {
   const double h = 2 * std::numbers::pi / 64;
   const double error = std::abs(std::pow(1 + 0.2 * 4 * (std::cos(h) - 1), 200) - std::exp(-2 * 200 * 0.2 * h * h));

@@ -7,8 +7,7 @@ constexpr std::string_view two_by_two = "%%MatrixMarket matrix coordinate real s
 
 TEST_F(Programs, SolveWritesTheSolutionAndTheHistory) {
   const Finished run = launch(3, "partita-solve",
-                              {write("a.mtx", two_by_two), "--rhs", write("b", "1\n1\n"), "--output", "x.mtx",
-                               "--history", "h.csv", "--json", "--profile"});
+                              {write("a.mtx", two_by_two), "--rhs", write("b", "1\n1\n"), "--pc", "jacobi", "--output", "x.mtx", "--history", "h.csv", "--json", "--profile"});
   EXPECT_EQ(run.status, 0);
   EXPECT_EQ(run.json()["converged"], true);
   EXPECT_EQ(run.json()["ranks"], 3);
@@ -20,7 +19,7 @@ TEST_F(Programs, SolveWritesTheSolutionAndTheHistory) {
 TEST_F(Programs, SolveExitsWithOneAndStillWritesWhenItDoesNotConverge) {
   const Finished run =
       launch(0, "partita-solve",
-             {"--gallery", "poisson", "--size", "6", "--max-iterations", "2", "--output", "x.mtx", "--json"});
+             {"--gallery", "poisson", "--size", "6", "--pc", "jacobi", "--max-iterations", "2", "--output", "x.mtx", "--json"});
   EXPECT_EQ(run.status, 1);
   EXPECT_EQ(run.json()["reason"], "iteration limit");
   EXPECT_THAT(read("x.mtx"), HasSubstr("\n216 1\n"));
@@ -36,6 +35,44 @@ TEST_F(Programs, SolveRefusesBadInputOnce) {
   EXPECT_THAT(launch(2, "partita-solve", {"a.mtx", "--rhs", write("b", "1\n")}), is_refused_with("has 1 entries"));
   EXPECT_THAT(launch(2, "partita-solve", {"a.mtx", "--output", "./a.mtx"}), is_refused_with("already uses that file"));
   EXPECT_EQ(read("a.mtx"), two_by_two);
+}
+
+TEST_F(Programs, SolvePicksMultigridForLargeModelProblemsAndSaysSo) {
+  for (const char* problem : {"poisson", "elasticity", "convection"}) {
+    const Finished run = launch(2, "partita-solve", {"--gallery", problem, "--size", "20", "--json"});
+    EXPECT_EQ(run.status, 0) << problem;
+    EXPECT_EQ(run.json()["preconditioner"], "amg");
+    EXPECT_THAT(run.err, HasSubstr("with amg: the matrix has"));
+  }
+  EXPECT_THAT(launch(2, "partita-solve", {"--gallery", "poisson", "--size", "3", "--pc", "amg", "--reproducible"}), is_refused_with("depends on the partition"));
+}
+
+TEST_F(Programs, SolveExitsWithOneWhereThereIsNoSolution) {
+  write("a.mtx", "%%MatrixMarket matrix array real general\n2 2\n1\n1\n1\n1\n");
+  const Finished run = launch(2, "partita-solve", {"a.mtx", "--rhs", write("b", "1\n2\n"), "--json"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("may be singular"));
+  EXPECT_EQ(launch(2, "partita-solve", {"a.mtx"}).status, 0);
+}
+
+TEST_F(Programs, SolveTakesOneRowOfCoordinatesPerNode) {
+  write("a.mtx", two_by_two);
+  write("one.mtx", "%%MatrixMarket matrix array real general\n2 1\n0\n1\n");
+  write("two.mtx", "%%MatrixMarket matrix array real general\n2 2\n0\n1\n0\n1\n");
+  EXPECT_EQ(launch(2, "partita-solve", {"a.mtx", "--coordinates", "one.mtx", "--pc", "amg"}).status, 0);
+  EXPECT_THAT(launch(2, "partita-solve", {"a.mtx", "--coordinates", "two.mtx"}), is_refused_with("do not fit"));
+}
+
+TEST_F(RealData, EveryNonsingularMatrixIsSolvedWithNoOptions) {
+  for (const auto& row : rows_of(data / "matrices/expected.tsv")) {
+    for (int ranks = 1; ranks <= 4 && row[9] != "-" && row[9] != "inf"; ++ranks) {
+      const std::string path = data / "matrices" / row[0];
+      EXPECT_LE(launch(ranks, "partita-solve", {path, "--json"}).json()["relative_residual"], 1e-8) << row[0];
+      if (row[8] != "no") {
+        EXPECT_LE(launch(ranks, "partita-solve", {path, "--method", "cg", "--pc", "amg", "--json"}).json()["relative_residual"], 1e-8) << row[0];
+      }
+    }
+  }
 }
 
 TEST_F(RealData, InfoMatchesThePublishedTable) {

@@ -99,6 +99,10 @@ template <Scalar T> std::vector<T> all_values(const PartitionedVector<T>& x) {
   return all;
 }
 
+template <Scalar T> Eigen::VectorX<T> column_of(const PartitionedVector<T>& x) {
+  return Eigen::VectorX<T>::Map(all_values(x).data(), x.partition().global_size());
+}
+
 /// The whole matrix, on every rank.
 template <Scalar T> Eigen::MatrixX<T> dense(const PartitionedSparseMatrix<T>& a) {
   Eigen::MatrixX<T> all = Eigen::MatrixX<T>::Zero(a.rows().global_size(), a.columns().global_size());

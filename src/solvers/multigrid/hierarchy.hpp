@@ -7,6 +7,7 @@
 #include <partita/solvers/multigrid/amg.hpp>
 #include <partita/sparse/matrix_product.hpp>
 #include <partita/sparse/redistribution.hpp>
+#include <partita/vector/norms.hpp>
 
 #include <deque>
 

@@ -1,0 +1,91 @@
+#include "support/testing.hpp"
+
+#include <partita/sparse/algebra.hpp>
+#include <partita/sparse/matrix_product.hpp>
+
+namespace partita::test {
+namespace {
+
+/// The pattern depends on `seed`, and the values on `version` too.
+template <Scalar T> PartitionedSparseMatrix<T> random_matrix(const Partition& rows, const Partition& columns, int seed, int version = 0) {
+  std::vector<Triplet<T>> all;
+  for (GlobalId k = 0; k < 3 * rows.global_size(); ++k) {
+    all.push_back({k / 3, static_cast<GlobalId>(hash_of(seed, k) % columns.global_size()), random_value<T>(seed, version, k)});
+  }
+  return matrix_of(rows, columns, all);
+}
+
+template <class T> class AlgebraOf : public testing::Test {};
+using RealAndComplex = testing::Types<double, std::complex<float>>;
+TYPED_TEST_SUITE(AlgebraOf, RealAndComplex);
+
+TYPED_TEST(AlgebraOf, ProductsMatchDenseOnesAndCanBeRepeated) {
+  using T = TypeParam;
+  for (const auto [size, modes] : {BlockShape{1, 1}, BlockShape{3, 6}, BlockShape{2, 3}, BlockShape{9, 1}}) {
+    const Partition fine = random_partition(world(), 14, 1).with_block_size(size);
+    const Partition coarse = random_partition(world(), 5, 2).with_block_size(modes);
+    MatrixProduct<T> product(random_matrix<T>(fine, fine, 1), random_matrix<T>(fine, coarse, 2));
+    GalerkinProduct<T> triple(random_matrix<T>(fine, fine, 1), random_matrix<T>(fine, coarse, 2));
+    for (const int version : {0, 1}) {
+      const auto a = random_matrix<T>(fine, fine, 1, version);
+      const auto p = random_matrix<T>(fine, coarse, 2, version);
+      if (version == 1) {
+        product.update(a, p);
+        triple.update(a, p);
+      }
+      const Eigen::MatrixX<T> ap = dense(a).lazyProduct(dense(p));
+      EXPECT_TRUE(dense(product.result()).isApprox(ap));
+      EXPECT_TRUE(dense(triple.result()).isApprox(dense(p).adjoint().lazyProduct(ap).eval()));
+    }
+  }
+}
+
+TYPED_TEST(AlgebraOf, SumsScalingsAndNormsMatchDenseOnes) {
+  using T = TypeParam;
+  const Partition ids = random_partition(world(), 9, 3).with_block_size(2);
+  auto a = random_matrix<T>(ids, ids, 1);
+  Eigen::MatrixX<T> expected = dense(a);
+  for (const int seed : {1, 2}) {
+    const auto b = random_matrix<T>(ids, ids, seed, 1);
+    a = add(2, a, -3, b);
+    expected = T{2} * expected - T{3} * dense(b);
+  }
+  const auto factors = random_vector<T>(ids, 4);
+  shift(a, 5);
+  scale_rows(factors, a);
+  scale_columns(a, factors);
+  expected.diagonal().array() += T{5};
+  expected = column_of(factors).asDiagonal() * expected * column_of(factors).asDiagonal();
+  EXPECT_TRUE(dense(a).isApprox(expected));
+  EXPECT_NEAR(norm_1(a), expected.cwiseAbs().colwise().sum().maxCoeff(), 100 * epsilon<T>);
+  EXPECT_NEAR(norm_inf(a), expected.cwiseAbs().rowwise().sum().maxCoeff(), 100 * epsilon<T>);
+}
+
+TEST(Algebra, ASubmatrixHasTheChosenRowsAndColumns) {
+  const Partition ids = Partition::uniform(world(), 6).with_block_size(2);
+  const auto every = [&](int step) {
+    return SubPartition(ids, std::vector(std::from_range, std::views::iota(0, ids.own_size()) | std::views::filter([&](LocalId i) { return ids.to_global(i) % step == 0; })));
+  };
+  const Matrix a = random_matrix<double>(ids, ids, 1);
+  EXPECT_TRUE(dense(submatrix(a, every(2), every(3))) == dense(a)(Eigen::seqN(0, 6, 2), Eigen::seqN(0, 4, 3)));
+}
+
+TEST(Algebra, TheChainIsTheSquareOfItsDifferences) {
+  const Chain chain;
+  std::vector<Triplet<double>> all;
+  for (GlobalId e = 0; e < 4; ++e) {
+    all.insert(all.end(), {{e, e, -1}, {e, e + 1, 1}});
+  }
+  const Matrix d = matrix_of(Partition::uniform(world(), 4), chain.nodes, all);
+  Vector y = vector_of(chain.nodes, {1, 1, 1, 1, 1});
+  d.apply_transpose(2, vector_of({1, 2, 3, 4}), 3, y);
+  EXPECT_THAT(all_values(y), ElementsAre(1, 1, 1, 1, 11));
+  y.fill(nan);
+  d.apply_transpose(1, vector_of({1, 2, 3, 4}), 0, y);
+  EXPECT_THAT(all_values(y), ElementsAre(-1, -1, -1, -1, 4));
+  EXPECT_TRUE(dense(multiply(transpose(d), d)) == dense(chain.matrix));
+  EXPECT_THAT(message_of([&] { return multiply(d, d); }), HasSubstr("a factor's columns"));
+}
+
+}  // namespace
+}  // namespace partita::test
