@@ -14,11 +14,12 @@ namespace {
 
 constexpr double seconds_per_sample = 0.03;
 constexpr int pairs = 11;
-constexpr int pairs_of_long_jobs = 5;
+constexpr double long_job_seconds = 0.4;
+constexpr int pairs_of_long_jobs = 3;
 
-double quantile(std::vector<double> values, double share) {
+double median(std::vector<double> values) {
   std::ranges::sort(values);
-  return values[std::lround(share * static_cast<double>(values.size() - 1))];
+  return values[values.size() / 2];
 }
 
 std::string readable(double seconds) {
@@ -28,9 +29,6 @@ std::string readable(double seconds) {
 }
 
 }  // namespace
-
-Harness::Harness(Communicator world, std::string filter, std::filesystem::path data, bool json)
-    : world_(std::move(world)), filter_(std::move(filter)), data_(std::move(data)), json_(json) {}
 
 double Harness::seconds(const std::function<void()>& run, int calls) const {
   world_.barrier();
@@ -42,56 +40,64 @@ double Harness::seconds(const std::function<void()>& run, int calls) const {
   return all_reduce(world_, elapsed.count(), Op::max) / calls;
 }
 
-std::function<double()> Harness::calibrated(const std::function<void()>& run) const {
-  int calls = 1;
-  if (seconds(run, 1) < 10 * seconds_per_sample) {
-    while (seconds(run, calls) * calls < seconds_per_sample / 2) {
-      calls *= 4;
+Harness::Calibration Harness::calibrate(const std::function<void()>& run) const {
+  Calibration found{.calls = 1, .seconds = seconds(run, 1)};
+  if (found.seconds < long_job_seconds) {
+    for (found.seconds = seconds(run, 1); found.seconds * found.calls < seconds_per_sample / 2;
+         found.seconds = seconds(run, found.calls)) {
+      found.calls *= 4;
     }
+    found.seconds = std::min({found.seconds, seconds(run, found.calls), seconds(run, found.calls)});
   }
-  return [this, &run, calls] { return seconds(run, calls); };
+  return found;
+}
+
+void Harness::report_memory(std::string_view input, std::string_view side, double bytes) const {
+  if (world_.is_root() && settings_.json) {
+    std::println("{}",
+                 nlohmann::ordered_json{
+                     {"job", "memory"}, {"input", input}, {"ranks", world_.size()}, {"side", side}, {"bytes", bytes}}
+                     .dump());
+  } else if (world_.is_root()) {
+    const std::string size = compose("{:.0f} MB", bytes / 1e6);
+    std::println("| memory | {} | {} | {} | | | |", input, world_.size(),
+                 side == "Partita" ? size + " | |" : compose("| {} | {}", side, size));
+  }
 }
 
 void Harness::compare(const Job& job, const std::function<void()>& ours, const std::vector<Contender>& peers) const {
-  if (!wants(job.name)) {
+  if (!wants(job.name) || !wants_input(job.input)) {
     return;
   }
-  const std::vector<std::function<double()>> timers(
-      std::from_range, peers | std::views::transform([&](const Contender& peer) { return calibrated(peer.run); }));
-  std::vector<double> best_times(peers.size(), std::numeric_limits<double>::infinity());
-  for (int trial = 0; trial < (peers.size() > 1 ? 3 : 0); ++trial) {
-    for (auto [best, timer] : std::views::zip(best_times, timers)) {
-      best = std::min(best, timer());
-    }
-  }
-  const auto winner = std::ranges::min_element(best_times) - best_times.begin();
-  const auto our_timer = calibrated(ours);
-
+  const std::vector<Calibration> trials(
+      std::from_range, peers | std::views::transform([&](const Contender& peer) { return calibrate(peer.run); }));
+  const auto winner = std::ranges::min_element(trials, {}, &Calibration::seconds) - trials.begin();
+  const int our_calls = calibrate(ours).calls;
   std::vector<double> our_times;
   std::vector<double> their_times;
   std::vector<double> ratios;
-  while (std::ssize(ratios) < (!ratios.empty() && their_times.front() > 0.5 ? pairs_of_long_jobs : pairs)) {
-    our_times.push_back(our_timer());
-    their_times.push_back(timers[winner]());
+  while (std::ssize(ratios) < (trials[winner].seconds < long_job_seconds ? pairs : pairs_of_long_jobs)) {
+    our_times.push_back(seconds(ours, our_calls));
+    their_times.push_back(seconds(peers[winner].run, trials[winner].calls));
     ratios.push_back(their_times.back() / our_times.back());
   }
-  const double ratio = quantile(ratios, 0.5);
-  if (world_.is_root() && json_) {
+
+  const double ratio = median(ratios);
+  if (world_.is_root() && settings_.json) {
     const nlohmann::ordered_json row{{"job", job.name},
                                      {"input", job.input},
                                      {"ranks", world_.size()},
-                                     {"seconds", quantile(our_times, 0.5) / job.repeats},
+                                     {"seconds", median(our_times) / job.repeats},
                                      {"peer", peers[winner].name},
-                                     {"peer_seconds", quantile(their_times, 0.5) / job.repeats},
+                                     {"peer_seconds", median(their_times) / job.repeats},
                                      {"ratio", ratio},
-                                     {"quartiles", {quantile(ratios, 0.25), quantile(ratios, 0.75)}},
+                                     {"spread", {std::ranges::min(ratios), std::ranges::max(ratios)}},
                                      {"target", job.target ? nlohmann::ordered_json(*job.target) : nullptr}};
     std::println("{}", row.dump());
   } else if (world_.is_root()) {
     std::println("| {} | {} | {} | {} | {} | {} | {:.2f} | {:.2f}-{:.2f} | {} |", job.name, job.input, world_.size(),
-                 readable(quantile(our_times, 0.5) / job.repeats), peers[winner].name,
-                 readable(quantile(their_times, 0.5) / job.repeats), ratio, quantile(ratios, 0.25),
-                 quantile(ratios, 0.75),
+                 readable(median(our_times) / job.repeats), peers[winner].name,
+                 readable(median(their_times) / job.repeats), ratio, std::ranges::min(ratios), std::ranges::max(ratios),
                  job.target ? compose("{:g}{}", *job.target, ratio < *job.target ? " **missed**" : "") : "");
     std::fflush(stdout);
   }

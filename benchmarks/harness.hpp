@@ -25,31 +25,46 @@ struct Job {
   int repeats = 1;
 };
 
+struct Settings {
+  /// Only jobs whose name starts with `job` run, on the inputs whose name contains `input`.
+  std::string job;
+  std::string input;
+  bool json = false;
+  /// The folders of real matrices and of tetrahedral meshes, if any.
+  std::filesystem::path data;
+  std::filesystem::path meshes;
+};
+
 /// Times jobs, and prints each as a row of a Markdown table, or as a line of JSON.
 class Harness {
 public:
-  /// Only jobs whose name starts with `filter` run. `data` is the folder of real matrices, if any.
-  Harness(Communicator world, std::string filter, std::filesystem::path data, bool json);
+  Harness(Communicator world, Settings settings) : world_(std::move(world)), settings_(std::move(settings)) {}
 
   const Communicator& world() const { return world_; }
-  const std::filesystem::path& data() const { return data_; }
-  bool wants(std::string_view job) const { return job.starts_with(filter_); }
+  const Settings& settings() const { return settings_; }
+  bool wants_input(std::string_view input) const { return input.contains(settings_.input); }
+  bool wants(std::string_view job) const { return job.starts_with(settings_.job); }
   /// Whether it wants any job whose name starts with `group`.
-  bool wants_group(std::string_view group) const { return wants(group) || filter_.starts_with(group); }
+  bool wants_group(std::string_view group) const { return wants(group) || settings_.job.starts_with(group); }
 
-  /// Picks the fastest peer, then alternates it with `ours`. Reports the median and the quartiles of
+  /// Picks the fastest peer, then alternates it with `ours`. Reports the median and the extremes of
   /// the pairwise ratios of the slowest rank's time.
   void compare(const Job& job, const std::function<void()>& ours, const std::vector<Contender>& peers) const;
 
+  void report_memory(std::string_view input, std::string_view side, double bytes) const;
+
 private:
-  /// Calls `run` often enough to be timed, and returns a function that gives the seconds per call.
-  std::function<double()> calibrated(const std::function<void()>& run) const;
+  /// How many calls of a job are enough to time, and the seconds per call that this showed.
+  struct Calibration {
+    int calls;
+    double seconds;
+  };
+
+  Calibration calibrate(const std::function<void()>& run) const;
   double seconds(const std::function<void()>& run, int calls) const;
 
   Communicator world_;
-  std::string filter_;
-  std::filesystem::path data_;
-  bool json_;
+  Settings settings_;
 };
 
 /// Raises an `Error` unless the two sides agree to the relative `tolerance`.
@@ -58,10 +73,16 @@ void require_close(std::string_view what, double ours, double theirs, double tol
 /// Keeps the compiler from dropping the computation of `value`.
 inline void keep(double value) { asm volatile("" : : "g"(value) : "memory"); }
 
+void multigrid(const Harness& harness);
 void products(const Harness& harness);
+void assembly(const Harness& harness);
+void solvers(const Harness& harness);
 void reading(const Harness& harness);
 void vectors(const Harness& harness);
 void metrics(const Harness& harness);
 void exchanges(const Harness& harness);
+
+/// Of one side, from the first wanted mesh to its solution.
+void peak_memory(const Harness& harness, std::string_view side);
 
 }  // namespace partita::bench

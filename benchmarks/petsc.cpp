@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <map>
+
 namespace partita::bench {
 
 Owned<Vec> to_petsc(const PartitionedVector<double>& x) {
@@ -38,6 +40,23 @@ Owned<Mat> to_petsc(const PartitionedSparseMatrix<double>& a, MatType type) {
   }
   check(MatConvert(matrix, type, MAT_INPLACE_MATRIX, &matrix));
   return {matrix, MatDestroy};
+}
+
+Owned<KSP> make_solver(Mat a, const std::string& options) {
+  // Nested solvers read their options late, so each solver keeps its own under a prefix.
+  static std::map<std::string, std::string> prefixes;
+  const auto [entry, is_new] = prefixes.try_emplace(options, compose("solver{}_", prefixes.size()));
+  if (is_new) {
+    check(PetscOptionsPrefixPush(nullptr, entry->second.c_str()));
+    check(PetscOptionsInsertString(nullptr, options.c_str()));
+    check(PetscOptionsPrefixPop(nullptr));
+  }
+  KSP solver = nullptr;
+  check(KSPCreate(PETSC_COMM_WORLD, &solver));
+  check(KSPSetOptionsPrefix(solver, entry->second.c_str()));
+  check(KSPSetOperators(solver, a, a));
+  check(KSPSetFromOptions(solver));
+  return {solver, KSPDestroy};
 }
 
 double fresh_norm(Vec x, NormType type) {

@@ -32,6 +32,9 @@ Owned<Vec> to_petsc(const PartitionedVector<double>& x);
 /// `type` is `MATAIJ`, `MATBAIJ`, `MATSBAIJ` or `MATSELL`.
 Owned<Mat> to_petsc(const PartitionedSparseMatrix<double>& a, MatType type);
 
+/// A solver with the given command-line options.
+Owned<KSP> make_solver(Mat a, const std::string& options);
+
 /// PETSc caches norms until a vector is touched, so this touches it first.
 double fresh_norm(Vec x, NormType type = NORM_2);
 

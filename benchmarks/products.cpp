@@ -1,11 +1,8 @@
-#include "harness.hpp"
-#include "petsc.hpp"
+#include "model.hpp"
 
-#include <partita/gallery/box.hpp>
 #include <partita/io/matrix_market.hpp>
 #include <partita/solvers/jacobi.hpp>
 #include <partita/solvers/krylov.hpp>
-#include <partita/sparse/redistribution.hpp>
 
 namespace partita::bench {
 namespace {
@@ -85,17 +82,11 @@ void time_cg(const Harness& harness, const Job& job, const Matrix& a, const std:
   const Owned<Vec> their_x = to_petsc(x);
   std::vector<Contender> peers;
   for (const Format& format : formats) {
-    KSP handle = nullptr;
-    check(KSPCreate(PETSC_COMM_WORLD, &handle));
-    const Owned<KSP> ksp(handle, KSPDestroy);
-    PC pc = nullptr;
-    check(KSPSetOperators(ksp, format.matrix, format.matrix));
-    check(KSPSetType(ksp, KSPCG));
-    check(KSPGetPC(ksp, &pc));
-    check(PCSetType(pc, PCJACOBI));
     // The natural norm costs PETSc nothing, but only the residual's own can stop at the same tolerance.
-    check(KSPSetNormType(ksp, tolerance == 0 ? KSP_NORM_NATURAL : KSP_NORM_UNPRECONDITIONED));
-    check(KSPSetTolerances(ksp, tolerance, 0, 1e30, options.max_iterations));
+    const Owned<KSP> ksp = make_solver(
+        format.matrix,
+        compose("-ksp_type cg -pc_type jacobi -ksp_norm_type {} -ksp_rtol {} -ksp_max_it {} -ksp_divtol 1e30",
+                tolerance == 0 ? "natural" : "unpreconditioned", tolerance, options.max_iterations));
     peers.push_back({"KSPCG " + format.name, [ksp, &their_b, &their_x] { check(KSPSolve(ksp, their_b, their_x)); }});
   }
   peers.front().run();
@@ -112,7 +103,7 @@ Matrix skewed(Matrix a, double amount) {
 }
 
 void time_reproducible(const Harness& harness, const Job& job, const Matrix& symmetric) {
-  if (!harness.wants(job.name)) {
+  if (!harness.wants(job.name) || !job.target) {
     return;
   }
   const Matrix plain = skewed(symmetric, 1e-14);
@@ -135,7 +126,7 @@ void time_definite(const Harness& harness, const std::string& input, const Matri
     const std::vector<Format> formats = formats_of(a, true);
     time_product(harness, {symmetric_product, input, targets.symmetric}, a, formats);
     time_cg(harness, {cg_iteration, input, targets.iteration, iterations}, a, formats, 0);
-    if (a.entry_count() < 10'000'000) {
+    if (a.entry_count() < 1'000'000) {
       time_cg(harness, {cg_solve, input, 1}, a, formats, 1e-8);
     }
   }
@@ -154,17 +145,19 @@ void products(const Harness& harness) {
           [&](auto job) { return harness.wants(job); })) {
     return;
   }
-  for (const GlobalId nodes : {10, 21, 100}) {
-    time_definite(harness, compose("Poisson, hexahedra, {}^3", nodes),
-                  renumbered(gallery::poisson(harness.world(), {.nodes = nodes})),
-                  nodes == 100 ? Targets{.symmetric = 2, .general = 1.4, .iteration = 2, .reproducible = 0.8}
-                               : Targets{});
+  for (const Model::Description& input : Model::all(harness)) {
+    const Model model(harness, input);
+    const Targets large =
+        model.is_box()
+            ? Targets{.symmetric = 2, .general = input.components == 1 ? 1.4 : 1.1, .iteration = 2, .reproducible = 0.8}
+            : Targets{.symmetric = 1.4, .general = 1.1, .iteration = 1.5};
+    time_definite(harness, input.name, model.constrained_system().matrix, input.is_large ? large : Targets{});
   }
-  if (harness.data().empty()) {
+  if (harness.settings().data.empty()) {
     return;
   }
   const auto read = [&](std::string_view name) {
-    return read_matrix_market<double>(harness.world(), harness.data() / "matrices" / compose("{}.mtx", name));
+    return read_matrix_market<double>(harness.world(), harness.settings().data / "matrices" / compose("{}.mtx", name));
   };
   for (const auto* name : {"1138_bus", "bcsstk14", "bcsstk16"}) {
     time_definite(harness, name, read(name), {});

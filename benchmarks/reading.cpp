@@ -47,8 +47,8 @@ void reading(const Harness& harness) {
     time_file(harness, compose("{} entries", a.entry_count()), path, nodes == 74 ? 5 : 1);
   }
   std::filesystem::remove(path);
-  if (!harness.data().empty()) {
-    time_file(harness, "fidap007", harness.data() / "matrices/fidap007.mtx", 1);
+  if (!harness.settings().data.empty()) {
+    time_file(harness, "fidap007", harness.settings().data / "matrices/fidap007.mtx", 1);
   }
 }
 

@@ -7,6 +7,8 @@ if(NOT ((CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSI
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+# GCC reports bounds in branches of Eigen's SIMD loops that small fixed sizes never take.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds>)
 # Kernels fuse products and sums only where they say so, and then in loop tails too. Reproducible mode
 # relies on that.
 add_compile_options(-ffp-contract=off)

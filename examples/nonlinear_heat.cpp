@@ -47,7 +47,8 @@ void simulate(const Communicator& world, const std::filesystem::path& checkpoint
         const double conductivity = 1 + at.quadratic.dot(ue);
         const Eigen::Vector<double, 6> slopes = at.gradients * (at.gradients.transpose() * ue);
         fe += at.weight * conductivity * slopes;
-        ke += at.weight * (conductivity * at.gradients.lazyProduct(at.gradients.transpose()) + slopes.lazyProduct(at.quadratic.transpose()));
+        ke += at.weight * (conductivity * at.gradients.lazyProduct(at.gradients.transpose()) +
+                           slopes.lazyProduct(at.quadratic.transpose()));
       });
     });
     fixed.apply(jacobian);

@@ -52,7 +52,8 @@ void solve_on(const Communicator& world, GlobalId n) {
   const auto mass = ElementAssembler<double>(pressure).assemble_matrix([&](LocalId cell, auto& ke) {
     square.integrate(cell, [&](const Sample& at) { ke += at.weight * at.linear.lazyProduct(at.linear.transpose()); });
   });
-  const FieldSplit<double> preconditioner(a, system.fields(), {Amg(submatrix(a, system.field(0), system.field(0))), ChebyshevIteration(mass)});
+  const FieldSplit<double> preconditioner(
+      a, system.fields(), {Amg(submatrix(a, system.field(0), system.field(0))), ChebyshevIteration(mass)});
 
   Vector x(system.partition());
   const SolveResult result = minres(a, b, x, preconditioner, {.null_space = &null_space});
@@ -60,7 +61,8 @@ void solve_on(const Communicator& world, GlobalId n) {
   restrict_to(system.field(0), x, u);
   const double error = distance(Chebyshev{}, u, Vector(velocity.partition(), exact));
   if (world.is_root()) {
-    std::println("{} cells a side: {} after {} iterations, velocity error {:.0e}", n, to_string(result.reason), result.iterations, error);
+    std::println("{} cells a side: {} after {} iterations, velocity error {:.0e}", n, to_string(result.reason),
+                 result.iterations, error);
   }
 }
 

@@ -89,7 +89,6 @@ template <class S> LocalSolver<S> factorized(const LocalMatrix<S>& a, Factorizat
 #define PARTITA_INSTANTIATE(S)                                                                                         \
   template LocalSolver<S> gauss_seidel_sweeps(const LocalMatrix<S>&);                                                  \
   template LocalSolver<S> factorized(const LocalMatrix<S>&, Factorization);
-PARTITA_INSTANTIATE(double)
-PARTITA_INSTANTIATE(std::complex<double>)
+PARTITA_FOR_EACH_DOUBLE(PARTITA_INSTANTIATE)
 
 }  // namespace partita::detail

@@ -31,7 +31,8 @@ TEST(Additions, OutsideThePatternAreAnErrorThatChangesNothing) {
     MatrixAdditions<double> additions;
     additions.add(1, 1, 1);
     additions.add(is_last() ? row : -1, column, 1);
-    EXPECT_THAT(message_of([&] { additions.add_to(chain.matrix); }), HasSubstr(compose("rank {}: entry ({}, {}) is outside", ranks() - 1, row, column)));
+    EXPECT_THAT(message_of([&] { additions.add_to(chain.matrix); }),
+                HasSubstr(compose("rank {}: entry ({}, {}) is outside", ranks() - 1, row, column)));
   }
   EXPECT_TRUE(dense(chain.matrix) == before);
 }
@@ -50,7 +51,8 @@ TEST(Imports, EigenAndCsrRowsGiveTheSameMatrix) {
   const Partition rows = random_partition(world(), 5, 2);
   const Eigen::MatrixXd own = dense(chain.matrix)(rows.own_nodes(), Eigen::seqN(0, 5));
   EXPECT_TRUE(dense(from_eigen(rows, rows, own.sparseView())) == dense(chain.matrix));
-  EXPECT_THAT(message_of([&] { return from_csr(rows, rows, std::vector{1}, std::vector{0}, std::vector{1.0}); }), HasSubstr("offsets that ascend from 0"));
+  EXPECT_THAT(message_of([&] { return from_csr(rows, rows, std::vector{1}, std::vector{0}, std::vector{1.0}); }),
+              HasSubstr("offsets that ascend from 0"));
 }
 
 }  // namespace

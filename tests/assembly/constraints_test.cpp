@@ -75,11 +75,13 @@ TEST_F(Constraints, ItDoesNotMatterWhoFixesASharedDof) {
     ids.push_back(ids.front());
     values = {ranks() == 2 ? 8.0 : 7.0, 8};
   }
-  EXPECT_THAT(message_of([&] { return Dirichlet<double>(chain.nodes, ids, values); }), HasSubstr("dof 2 is fixed both to 7 and to 8"));
+  EXPECT_THAT(message_of([&] { return Dirichlet<double>(chain.nodes, ids, values); }),
+              HasSubstr("dof 2 is fixed both to 7 and to 8"));
 }
 
 TEST_F(Constraints, APeriodicTieFromOneRankClosesTheChain) {
-  const LinearConstraints<double> ties(chain.nodes, std::vector<Tie<double>>(rank() == ranks() - 1 ? 1 : 0, {.dof = 4, .terms = {{0}}}));
+  const LinearConstraints<double> ties(
+      chain.nodes, std::vector<Tie<double>>(rank() == ranks() - 1 ? 1 : 0, {.dof = 4, .terms = {{0}}}));
   Matrix reduced = ties.reduce(chain.matrix);
   shift(reduced, 1);
   const Vector v = solved(reduced, ties.reduce(chain.matrix, vector_of(chain.nodes, {1, 0, 0, 0, 0})));
@@ -87,9 +89,15 @@ TEST_F(Constraints, APeriodicTieFromOneRankClosesTheChain) {
 }
 
 TEST_F(Constraints, ChainsOfTiesAreResolvedAndCyclesRefused) {
-  const LinearConstraints<double> ties(chain.nodes, {{.dof = 4, .terms = {{3, 2}}, .offset = 1}, {.dof = 3, .terms = {{2, 0.5}, {0, 0.5}}}, {.dof = 2, .terms = {{1}}, .offset = 4}});
+  const LinearConstraints<double> ties(chain.nodes, {{.dof = 4, .terms = {{3, 2}}, .offset = 1},
+                                                     {.dof = 3, .terms = {{2, 0.5}, {0, 0.5}}},
+                                                     {.dof = 2, .terms = {{1}}, .offset = 4}});
   EXPECT_THAT(all_values(ties.expand(vector_of(ties.free_dofs().partition(), {2, 10}))), ElementsAre(2, 10, 14, 8, 17));
-  EXPECT_THAT(message_of([&] { return LinearConstraints<double>(chain.nodes, {{.dof = 4, .terms = {{0}}}, {.dof = 0, .terms = {{2}}}, {.dof = 2, .terms = {{4}}}}); }), HasSubstr("cycle"));
+  EXPECT_THAT(message_of([&] {
+                return LinearConstraints<double>(
+                    chain.nodes, {{.dof = 4, .terms = {{0}}}, {.dof = 0, .terms = {{2}}}, {.dof = 2, .terms = {{4}}}});
+              }),
+              HasSubstr("cycle"));
 }
 
 }  // namespace

@@ -18,7 +18,9 @@ TEST(Dofs, EveryCopyOfANodeAgreesOnItsIdAndOwner) {
   std::vector<Quad> cells;
   std::vector<Quad> ghost_cells;
   for (const auto [i, j] : std::views::cartesian_product(std::views::iota(0, 4), std::views::iota(0, 4))) {
-    const bool is_near = std::ranges::any_of(std::views::iota(0, 9), [&](int k) { return owner_of(std::clamp(i + k % 3 - 1, 0, 3), std::clamp(j + k / 3 - 1, 0, 3)) == rank(); });
+    const bool is_near = std::ranges::any_of(std::views::iota(0, 9), [&](int k) {
+      return owner_of(std::clamp(i + k % 3 - 1, 0, 3), std::clamp(j + k / 3 - 1, 0, 3)) == rank();
+    });
     if (is_near) {
       (owner_of(i, j) == rank() ? cells : ghost_cells).push_back(quad(i, j));
     }
@@ -34,7 +36,8 @@ TEST(Dofs, EveryCopyOfANodeAgreesOnItsIdAndOwner) {
   std::array<std::array<GlobalId, 2>, 25> owners{};
   for (LocalId node = 0; node < partition.own_size(); ++node) {
     owners.at(partition.to_global(node)) = {dofs.key(node).numbers().front(), rank()};
-    EXPECT_TRUE(std::ranges::contains(cells | std::views::take(own_cells) | std::views::join, dofs.key(node).numbers().front()));
+    EXPECT_TRUE(std::ranges::contains(cells | std::views::take(own_cells) | std::views::join,
+                                      dofs.key(node).numbers().front()));
   }
   all_reduce(world(), std::span(owners.front().data(), 50), Op::sum);
   for (const auto [cell, keys] : std::views::enumerate(cells)) {
@@ -47,7 +50,7 @@ TEST(Dofs, EveryCopyOfANodeAgreesOnItsIdAndOwner) {
 }
 
 TEST(Dofs, NodesThatAllRanksShareAreOwnedEvenly) {
-  const std::vector cells{std::vector<int>(std::from_range, std::views::iota(0, 84))};
+  const std::vector cells(1, std::views::iota(0, 84));
   const Dofs dofs = number_dofs(world(), cells, {.components = 2});
   EXPECT_EQ(dofs.partition().own_size(), 2 * 84 / ranks());
   EXPECT_EQ(dofs.dof(5, 1), 2 * dofs.find(5) + 1);
@@ -70,7 +73,8 @@ TEST(Dofs, KeyOrderDoesNotDependOnThePartition) {
   };
   const auto keys_of = [](const Dofs& dofs) {
     const auto key = [&](LocalId node) { return static_cast<double>(dofs.key(node).numbers().front()); };
-    return std::vector<double>(std::from_range, std::views::iota(0, dofs.partition().own_size()) | std::views::transform(key));
+    return std::vector<double>(std::from_range,
+                               std::views::iota(0, dofs.partition().own_size()) | std::views::transform(key));
   };
   const Dofs first = numbered(1);
   const Dofs second = numbered(2);

@@ -39,7 +39,8 @@ TEST(Gallery, TheBoundaryOfABoxIsItsSides) {
   for (const auto& [dimension, facets] : {std::pair{1, 2}, {2, 12}, {3, 54}}) {
     const Mesh mesh = gallery::mesh(world(), {.nodes = 4, .dimension = dimension});
     EXPECT_EQ(all_reduce(world(), boundary_of(mesh).facets.cell_count(), Op::sum), facets);
-    EXPECT_THAT(mesh.nodes_in("x1"), testing::Each(testing::Truly([&](LocalId node) { return mesh.points[node][0] == 1; })));
+    EXPECT_THAT(mesh.nodes_in("x1"),
+                testing::Each(testing::Truly([&](LocalId node) { return mesh.points[node][0] == 1; })));
     EXPECT_EQ(mesh.nodes_in("2"), mesh.nodes_in("x1"));
   }
 }

@@ -7,12 +7,18 @@ namespace partita::test {
 namespace {
 
 /// A square and a triangle. Version 2.2 lists the triangle once for each of its two groups.
-constexpr std::string_view names = "$PhysicalNames\n3\n1 7 \"left side\"\n2 7 \"all\"\n2 8 \"tip\"\n$EndPhysicalNames\n";
-const std::string version_2 = compose("$MeshFormat\n2.2 0 8\n$EndMeshFormat\n{}$Nodes\n5\n10 0 0 0\n20 1 0 0\n30 1 1 0\n40 0 1 0\n50 2 0.5 0\n$EndNodes\n"
-    "$Elements\n4\n1 1 2 7 1 10 40\n2 3 2 7 1 10 20 30 40\n3 2 2 7 2 20 50 30\n4 2 2 8 2 20 50 30\n$EndElements\n", names);
-const std::string version_4 = compose("$MeshFormat\n4.1 0 8\n$EndMeshFormat\n{}$Entities\n0 1 2 0\n1 0 0 0 0 1 0 1 7 0\n1 0 0 0 1 1 0 1 7 0\n2 1 0 0 2 1 0 2 7 8 0\n$EndEntities\n"
-    "$Nodes\n1 5 10 50\n2 1 0 5\n10\n20\n30\n40\n50\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n2 0.5 0\n$EndNodes\n"
-    "$Elements\n3 3 1 3\n1 1 1 1\n1 10 40\n2 1 3 1\n2 10 20 30 40\n2 2 2 1\n3 20 50 30\n$EndElements\n", names);
+constexpr std::string_view names =
+    "$PhysicalNames\n3\n1 7 \"left side\"\n2 7 \"all\"\n2 8 \"tip\"\n$EndPhysicalNames\n";
+const std::string version_2 = compose(
+    "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n{}$Nodes\n5\n10 0 0 0\n20 1 0 0\n30 1 1 0\n40 0 1 0\n50 2 0.5 0\n$EndNodes\n"
+    "$Elements\n4\n1 1 2 7 1 10 40\n2 3 2 7 1 10 20 30 40\n3 2 2 7 2 20 50 30\n4 2 2 8 2 20 50 30\n$EndElements\n",
+    names);
+const std::string version_4 =
+    compose("$MeshFormat\n4.1 0 8\n$EndMeshFormat\n{}$Entities\n0 1 2 0\n1 0 0 0 0 1 0 1 7 0\n1 0 0 0 1 1 0 1 7 0\n2 1 "
+            "0 0 2 1 0 2 7 8 0\n$EndEntities\n"
+            "$Nodes\n1 5 10 50\n2 1 0 5\n10\n20\n30\n40\n50\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n2 0.5 0\n$EndNodes\n"
+            "$Elements\n3 3 1 3\n1 1 1 1\n1 10 40\n2 1 3 1\n2 10 20 30 40\n2 2 2 1\n3 20 50 30\n$EndElements\n",
+            names);
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   return {std::from_range, text | std::views::split(from) | std::views::join_with(to)};
@@ -35,19 +41,24 @@ protected:
 };
 
 TEST_F(GmshFiles, BothVersionsGiveTheSameMeshHoweverTheyAreSaved) {
-  for (const std::string& contents : {version_2, version_4, "\xEF\xBB\xBF" + replaced(version_4, "\n", " \r\n\r\n"), version_2 + "$Other\n1 x\n$EndOther"}) {
+  for (const std::string& contents : {version_2, version_4, "\xEF\xBB\xBF" + replaced(version_4, "\n", " \r\n\r\n"),
+                                      version_2 + "$Other\n1 x\n$EndOther"}) {
     const Mesh mesh = read(contents);
     EXPECT_EQ(mesh.dimension, 2);
     EXPECT_EQ(all_reduce(world(), mesh.cells.cell_count(), Op::sum), 2);
     EXPECT_EQ(all_reduce(world(), boundary_of(mesh).facets.cell_count(), Op::sum), 5);
     EXPECT_EQ(sum(mesh.coordinates()), 6.5);
-    EXPECT_THAT((std::array{tags_in(mesh, "left side"), tags_in(mesh, "7"), tags_in(mesh, "tip"), tags_in(mesh, "all")}), ElementsAre(50, 50, 100, 150));
+    EXPECT_THAT(
+        (std::array{tags_in(mesh, "left side"), tags_in(mesh, "7"), tags_in(mesh, "tip"), tags_in(mesh, "all")}),
+        ElementsAre(50, 50, 100, 150));
     EXPECT_THAT(message_of([&] { return mesh.nodes_in("8"); }), HasSubstr("7 \"left side\" (1D)"));
   }
 }
 
 TEST_F(GmshFiles, ABadFileGivesItsLineAndCause) {
-  const auto refusal = [&](std::string_view from, std::string_view to) { return message_of([&] { return read(replaced(version_2, from, to)); }); };
+  const auto refusal = [&](std::string_view from, std::string_view to) {
+    return message_of([&] { return read(replaced(version_2, from, to)); });
+  };
   EXPECT_THAT(refusal("2.2 0 8", "4 0 8"), HasSubstr("m:2: this is version 4"));
   EXPECT_THAT(refusal("2 3 2 7", "2 9 2 7"), HasSubstr("m:21: found second-order triangles"));
   EXPECT_THAT(refusal("10 40\n", "10 41\n"), HasSubstr("m:20: an element uses node 41"));

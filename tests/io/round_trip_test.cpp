@@ -36,7 +36,9 @@ TYPED_TEST(RoundTripOf, EveryFormatKeepsEveryBit) {
 
 class PetscFiles : public testing::Test {
 protected:
-  Matrix read(std::string_view contents) const { return MatrixFile(world(), folder.write("a", contents)).read<double>(); }
+  Matrix read(std::string_view contents) const {
+    return MatrixFile(world(), folder.write("a", contents)).read<double>();
+  }
 
   ScratchFolder folder;
   std::string head = "\0\x12\x7b\x50\0\0\0\2\0\0\0\2\0\0\0\1"s;

@@ -7,7 +7,8 @@ constexpr std::string_view two_by_two = "%%MatrixMarket matrix coordinate real s
 
 TEST_F(Programs, SolveWritesTheSolutionAndTheHistory) {
   const Finished run = launch(3, "partita-solve",
-                              {write("a.mtx", two_by_two), "--rhs", write("b", "1\n1\n"), "--pc", "jacobi", "--output", "x.mtx", "--history", "h.csv", "--json", "--profile"});
+                              {write("a.mtx", two_by_two), "--rhs", write("b", "1\n1\n"), "--pc", "jacobi", "--output",
+                               "x.mtx", "--history", "h.csv", "--json", "--profile"});
   EXPECT_EQ(run.status, 0);
   EXPECT_EQ(run.json()["converged"], true);
   EXPECT_EQ(run.json()["ranks"], 3);
@@ -17,9 +18,9 @@ TEST_F(Programs, SolveWritesTheSolutionAndTheHistory) {
 }
 
 TEST_F(Programs, SolveExitsWithOneAndStillWritesWhenItDoesNotConverge) {
-  const Finished run =
-      launch(0, "partita-solve",
-             {"--gallery", "poisson", "--size", "6", "--pc", "jacobi", "--max-iterations", "2", "--output", "x.mtx", "--json"});
+  const Finished run = launch(0, "partita-solve",
+                              {"--gallery", "poisson", "--size", "6", "--pc", "jacobi", "--max-iterations", "2",
+                               "--output", "x.mtx", "--json"});
   EXPECT_EQ(run.status, 1);
   EXPECT_EQ(run.json()["reason"], "iteration limit");
   EXPECT_THAT(read("x.mtx"), HasSubstr("\n216 1\n"));
@@ -44,7 +45,8 @@ TEST_F(Programs, SolvePicksMultigridForLargeModelProblemsAndSaysSo) {
     EXPECT_EQ(run.json()["preconditioner"], "amg");
     EXPECT_THAT(run.err, HasSubstr("with amg: the matrix has"));
   }
-  EXPECT_THAT(launch(2, "partita-solve", {"--gallery", "poisson", "--size", "3", "--pc", "amg", "--reproducible"}), is_refused_with("depends on the partition"));
+  EXPECT_THAT(launch(2, "partita-solve", {"--gallery", "poisson", "--size", "3", "--pc", "amg", "--reproducible"}),
+              is_refused_with("depends on the partition"));
 }
 
 TEST_F(Programs, SolveExitsWithOneWhereThereIsNoSolution) {
@@ -69,7 +71,10 @@ TEST_F(RealData, EveryNonsingularMatrixIsSolvedWithNoOptions) {
       const std::string path = data / "matrices" / row[0];
       EXPECT_LE(launch(ranks, "partita-solve", {path, "--json"}).json()["relative_residual"], 1e-8) << row[0];
       if (row[8] != "no") {
-        EXPECT_LE(launch(ranks, "partita-solve", {path, "--method", "cg", "--pc", "amg", "--json"}).json()["relative_residual"], 1e-8) << row[0];
+        EXPECT_LE(launch(ranks, "partita-solve", {path, "--method", "cg", "--pc", "amg", "--json"})
+                      .json()["relative_residual"],
+                  1e-8)
+            << row[0];
       }
     }
   }

@@ -38,7 +38,9 @@ TYPED_TEST(KrylovOf, EveryMethodMatchesACholeskySolveAndLeavesTheGhostsConsisten
   using T = TypeParam;
   const auto a = definite<T>(random_partition(world(), 60, 1));
   const auto b = random_vector<T>(a.rows(), 2);
-  const Eigen::VectorXcd expected = Eigen::MatrixXcd(dense(a).template cast<Complex>()).llt().solve(Eigen::VectorXcd(column_of(b).template cast<Complex>()));
+  const Eigen::VectorXcd expected = Eigen::MatrixXcd(dense(a).template cast<Complex>())
+                                        .llt()
+                                        .solve(Eigen::VectorXcd(column_of(b).template cast<Complex>()));
   const Jacobi jacobi(a);
   const Identity none;
   for (const Method method : methods) {
@@ -78,11 +80,13 @@ class EveryMethod : public Cg, public testing::WithParamInterface<Method> {
 protected:
   Method method = GetParam();
 };
-INSTANTIATE_TEST_SUITE_P(Krylov, EveryMethod, testing::ValuesIn(methods), [](const auto& each) { return std::string(each.param.name); });
+INSTANTIATE_TEST_SUITE_P(Krylov, EveryMethod, testing::ValuesIn(methods),
+                         [](const auto& each) { return std::string(each.param.name); });
 
 TEST_P(EveryMethod, ALimitOfTwoIterationsIsReportedWithTheTrueResidual) {
   std::vector<double> seen;
-  const SolveResult result = method(a, b, x, Identity{}, {.max_iterations = 2, .monitor = [&](int, double residual) { seen.push_back(residual); }});
+  const SolveResult result = method(
+      a, b, x, Identity{}, {.max_iterations = 2, .monitor = [&](int, double residual) { seen.push_back(residual); }});
   EXPECT_EQ(result.reason, Reason::iteration_limit);
   EXPECT_EQ(result.iterations, 2);
   Vector r = b;
@@ -120,12 +124,14 @@ TEST_P(EveryMethod, ANullSpaceIsKeptOutAndAnIncompatibleRightSideReported) {
   const NullSpace<double> constants(constant_modes(chain.nodes));
   const Jacobi jacobi(chain.matrix);
   Vector u = vector_of(chain.nodes, {1, 1, 1, 1, 1});
-  EXPECT_TRUE(method(chain.matrix, vector_of(chain.nodes, {-1, 0, 0, 0, 1}), u, jacobi, {.null_space = &constants}).converged());
+  EXPECT_TRUE(method(chain.matrix, vector_of(chain.nodes, {-1, 0, 0, 0, 1}), u, jacobi, {.null_space = &constants})
+                  .converged());
   EXPECT_THAT(all_values(u), near({-2, -1, 0, 1, 2}));
 
   const Vector pull = vector_of(chain.nodes, {0, 0, 0, 0, 1});
   EXPECT_EQ(method(chain.matrix, pull, u, jacobi, {.null_space = &constants}).reason, Reason::incompatible);
-  EXPECT_TRUE(method(chain.matrix, pull, u, jacobi, {.null_space = &constants, .project_right_side = true}).converged());
+  EXPECT_TRUE(
+      method(chain.matrix, pull, u, jacobi, {.null_space = &constants, .project_right_side = true}).converged());
   EXPECT_THAT(all_values(u), near({-0.8, -0.6, -0.2, 0.4, 1.2}));
   EXPECT_FALSE(method(chain.matrix, pull, u, jacobi, {.max_iterations = 50}).converged());
 }

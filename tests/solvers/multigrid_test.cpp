@@ -26,11 +26,14 @@ Matrix diffusion(const std::function<double(GlobalId, GlobalId, int)>& conductan
 }
 
 Matrix with_stiff_inclusion() {
-  const auto is_inside = [](GlobalId i) { return std::ranges::all_of(std::array{i % 16, i / 16 % 16, i / 256}, [](GlobalId k) { return 5 <= k && k < 11; }); };
+  const auto is_inside = [](GlobalId i) {
+    return std::ranges::all_of(std::array{i % 16, i / 16 % 16, i / 256}, [](GlobalId k) { return 5 <= k && k < 11; });
+  };
   return diffusion([&](GlobalId i, GlobalId j, int) { return is_inside(i) && is_inside(j) ? 1e8 : 1; });
 }
 
-template <Scalar T> int iterations(const PartitionedSparseMatrix<T>& a, const Amg<T>& amg, const SolveOptions<T>& options = {}) {
+template <Scalar T>
+int iterations(const PartitionedSparseMatrix<T>& a, const Amg<T>& amg, const SolveOptions<T>& options = {}) {
   PartitionedVector<T> b(a.rows());
   a.apply(random_vector<T>(a.rows(), 1), b);
   PartitionedVector<T> x(a.rows());

@@ -7,10 +7,12 @@ namespace partita::test {
 namespace {
 
 /// The pattern depends on `seed`, and the values on `version` too.
-template <Scalar T> PartitionedSparseMatrix<T> random_matrix(const Partition& rows, const Partition& columns, int seed, int version = 0) {
+template <Scalar T>
+PartitionedSparseMatrix<T> random_matrix(const Partition& rows, const Partition& columns, int seed, int version = 0) {
   std::vector<Triplet<T>> all;
   for (GlobalId k = 0; k < 3 * rows.global_size(); ++k) {
-    all.push_back({k / 3, static_cast<GlobalId>(hash_of(seed, k) % columns.global_size()), random_value<T>(seed, version, k)});
+    all.push_back(
+        {k / 3, static_cast<GlobalId>(hash_of(seed, k) % columns.global_size()), random_value<T>(seed, version, k)});
   }
   return matrix_of(rows, columns, all);
 }
@@ -33,9 +35,12 @@ TYPED_TEST(AlgebraOf, ProductsMatchDenseOnesAndCanBeRepeated) {
         product.update(a, p);
         triple.update(a, p);
       }
-      const Eigen::MatrixX<T> ap = dense(a).lazyProduct(dense(p));
-      EXPECT_TRUE(dense(product.result()).isApprox(ap));
-      EXPECT_TRUE(dense(triple.result()).isApprox(dense(p).adjoint().lazyProduct(ap).eval()));
+      const auto promoted = [](const auto& matrix) {
+        return Eigen::MatrixX<Promoted<T>>(dense(matrix).template cast<Promoted<T>>());
+      };
+      const Eigen::MatrixX<Promoted<T>> ap = promoted(a).lazyProduct(promoted(p));
+      EXPECT_TRUE(promoted(product.result()).isApprox(ap, 10 * epsilon<T>));
+      EXPECT_TRUE(promoted(triple.result()).isApprox(promoted(p).adjoint().lazyProduct(ap).eval(), 10 * epsilon<T>));
     }
   }
 }
@@ -64,7 +69,10 @@ TYPED_TEST(AlgebraOf, SumsScalingsAndNormsMatchDenseOnes) {
 TEST(Algebra, ASubmatrixHasTheChosenRowsAndColumns) {
   const Partition ids = Partition::uniform(world(), 6).with_block_size(2);
   const auto every = [&](int step) {
-    return SubPartition(ids, std::vector(std::from_range, std::views::iota(0, ids.own_size()) | std::views::filter([&](LocalId i) { return ids.to_global(i) % step == 0; })));
+    return SubPartition(
+        ids, std::vector(std::from_range, std::views::iota(0, ids.own_size()) | std::views::filter([&](LocalId i) {
+                                            return ids.to_global(i) % step == 0;
+                                          })));
   };
   const Matrix a = random_matrix<double>(ids, ids, 1);
   EXPECT_TRUE(dense(submatrix(a, every(2), every(3))) == dense(a)(Eigen::seqN(0, 6, 2), Eigen::seqN(0, 4, 3)));

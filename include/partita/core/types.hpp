@@ -84,4 +84,5 @@ constexpr double noise_of(std::integral auto... values) {
 }  // namespace partita
 
 /// Applies `MACRO` to each scalar type, for explicit instantiation.
-#define PARTITA_FOR_EACH_SCALAR(MACRO) MACRO(float) MACRO(double) MACRO(std::complex<float>) MACRO(std::complex<double>)
+#define PARTITA_FOR_EACH_SCALAR(MACRO) MACRO(float) MACRO(std::complex<float>) PARTITA_FOR_EACH_DOUBLE(MACRO)
+#define PARTITA_FOR_EACH_DOUBLE(MACRO) MACRO(double) MACRO(std::complex<double>)

@@ -83,6 +83,6 @@ template <Scalar T> Aggregates aggregate(const Couplings<T>& couplings) {
 }
 
 #define PARTITA_INSTANTIATE(T) template Aggregates aggregate(const Couplings<T>&);
-PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+PARTITA_FOR_EACH_DOUBLE(PARTITA_INSTANTIATE)
 
 }  // namespace partita::detail

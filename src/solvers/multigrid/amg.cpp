@@ -53,37 +53,52 @@ std::string to_string(const AmgSummary& summary) {
                         summary.operator_complexity(), summary.is_single_precision ? "single" : "double");
 }
 
-template <Scalar T> struct Amg<T>::State {
-  State(const Matrix& a, std::span<const Vector> modes, const AmgOptions& given)
+namespace detail {
+
+/// Multigrid for matrices of `double` or its complex form. Those in single precision are converted.
+template <Scalar T> struct Multigrid {
+  using Matrix = PartitionedSparseMatrix<T>;
+
+  Multigrid(const Matrix& a, std::span<const PartitionedVector<T>> modes, const AmgOptions& given)
       : options(validated(a.comm(), given)), rows(a.rows()), pattern(a.pattern()), first(size_of(a)),
-        hierarchy(detail::square(a), modes, options) {
+        hierarchy(square(a), modes, options) {
     load(a);
   }
 
   void load(const Matrix& a) {
     const bool is_safe = hierarchy.largest <= most_condition_in_single * hierarchy.smallest && !hierarchy.steps.empty();
-    const auto load_as = [&]<std::size_t Index> {
-      (cycle.index() == Index ? std::get<Index>(cycle) : cycle.template emplace<Index>(hierarchy, a))
-          .load(a, options.smoother_degree);
+    const auto load_as = [&]<class Cycle>(std::type_identity<Cycle>) {
+      Cycle* const known = std::get_if<Cycle>(&cycle);
+      (known != nullptr ? *known : cycle.template emplace<Cycle>(hierarchy, a)).load(a, options.smoother_degree);
     };
-    options.precision == Precision::automatic&& is_safe ? load_as.template operator()<single>()
-                                                        : load_as.template operator()<full>();
+    options.precision == Precision::automatic&& is_safe ? load_as(std::type_identity<Single>{})
+                                                        : load_as(std::type_identity<Full>{});
   }
 
-  static constexpr std::size_t full = 1;
-  static constexpr std::size_t single = 2;
+  using Full = VCycle<T, T>;
+  using Single = VCycle<T, Demoted<T>>;
 
   AmgOptions options;
   Partition rows;
   CsrPattern pattern;
   AmgSummary::Level first;
-  detail::Hierarchy<T> hierarchy;
-  std::variant<std::monostate, detail::VCycle<T, T>, detail::VCycle<T, Demoted<T>>> cycle;
+  Hierarchy<T> hierarchy;
+  std::variant<std::monostate, Full, Single> cycle;
 };
+
+}  // namespace detail
 
 template <Scalar T> Amg<T>::Amg(const Matrix& a, std::span<const Vector> modes, const AmgOptions& options) {
   const Phase phase("multigrid set-up");
-  state_ = std::make_unique<State>(a, modes, options);
+  if constexpr (std::same_as<T, Promoted<T>>) {
+    state_ = std::make_unique<State>(a, modes, options);
+  } else {
+    std::vector<PartitionedVector<Promoted<T>>> promoted;
+    for (const Vector& mode : modes) {
+      transform(promoted.emplace_back(mode.partition()), std::identity{}, mode);
+    }
+    state_ = std::make_unique<State>(converted<Promoted<T>>(a), promoted, options);
+  }
 }
 
 template <Scalar T> Amg<T>::Amg(Amg&&) noexcept = default;
@@ -96,21 +111,27 @@ template <Scalar T> void Amg<T>::refresh(const Matrix& a) {
   if (all_reduce(a.comm(), a.pattern() != state_->pattern, Op::max)) {
     throw Error("multigrid was built for a matrix of another pattern; build a new one");
   }
-  state_->hierarchy.refresh(a);
-  state_->load(a);
+  const auto update = [&](const PartitionedSparseMatrix<Promoted<T>>& matrix) {
+    state_->hierarchy.refresh(matrix);
+    state_->load(matrix);
+  };
+  if constexpr (std::same_as<T, Promoted<T>>) {
+    update(a);
+  } else {
+    update(converted<Promoted<T>>(a));
+  }
 }
 
 template <Scalar T> void Amg<T>::apply(const Vector& x, Vector& y) const {
   const Phase phase("multigrid cycle");
-  const auto& cycle = state_->cycle;
-  cycle.index() == State::single ? std::get<State::single>(cycle).apply(x, y)
-                                 : std::get<State::full>(cycle).apply(x, y);
+  const auto* const single = std::get_if<typename State::Single>(&state_->cycle);
+  single != nullptr ? single->apply(x, y) : std::get<typename State::Full>(state_->cycle).apply(x, y);
 }
 
 template <Scalar T> AmgSummary Amg<T>::summary() const {
   AmgSummary summary{.levels = {state_->first},
-                     .is_single_precision = std::same_as<T, Demoted<T>> || state_->cycle.index() == State::single};
-  for (const detail::Coarsening<T>& step : state_->hierarchy.steps) {
+                     .is_single_precision = std::holds_alternative<typename State::Single>(state_->cycle)};
+  for (const auto& step : state_->hierarchy.steps) {
     summary.levels.push_back(size_of(step.coarse()));
   }
   return summary;

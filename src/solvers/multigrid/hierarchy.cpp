@@ -104,9 +104,7 @@ template <Scalar T> void Hierarchy<T>::finish(const Matrix& a) {
     dense(row, column) = value;
   }
   // Each coarsening shrinks the entries, but not their rounding errors.
-  coarsest.factorize(dense, std::numeric_limits<Real<T>>::epsilon() * (steps.empty()                  ? 10
-                                                                       : std::same_as<Real<T>, float> ? 100
-                                                                                                      : 1e5));
+  coarsest.factorize(dense, steps.empty() ? 2e-15 : 2e-11);
 
   // A coarse unknown has unit length, so its diagonal entry is a Rayleigh quotient of the first level.
   largest = norm_inf(a.diagonal());
@@ -117,6 +115,6 @@ template <Scalar T> void Hierarchy<T>::finish(const Matrix& a) {
 }
 
 #define PARTITA_INSTANTIATE(T) template struct Hierarchy<T>;
-PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+PARTITA_FOR_EACH_DOUBLE(PARTITA_INSTANTIATE)
 
 }  // namespace partita::detail

@@ -34,7 +34,7 @@ template <Scalar T> struct Coarsening {
   std::optional<Gathering> gathering{};
 };
 
-/// The levels of multigrid in the matrix's own precision, with the plans that compute them again. The first level's
+/// The levels of multigrid in double precision, with the plans that compute them again. The first level's
 /// matrix is the caller's. Every call is collective.
 template <Scalar T> struct Hierarchy {
   using Matrix = PartitionedSparseMatrix<T>;

@@ -200,6 +200,6 @@ Prolongation<T> smoothed_prolongation(const PartitionedSparseMatrix<T>& a, const
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \
   template Prolongation<T> smoothed_prolongation(const PartitionedSparseMatrix<T>&, const Modes<T>&, double, double);
-PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+PARTITA_FOR_EACH_DOUBLE(PARTITA_INSTANTIATE)
 
 }  // namespace partita::detail

@@ -35,11 +35,11 @@ public:
     }
   }
 
-  void apply(const PartitionedVector<T>& x, PartitionedVector<T>& y) const {
-    const Real<T> size = std::same_as<T, F> ? 1 : power_of_two_near(norm_inf(x));
-    const Real<T> inward = 1 / size;
-    const Real<T> outward = size / unit_;
-    transform(right_sides_.front(), KOKKOS_LAMBDA(T entry) { return entry * inward; }, x);
+  template <Scalar U> void apply(const PartitionedVector<U>& x, PartitionedVector<U>& y) const {
+    const double size = std::same_as<T, F> ? 1 : power_of_two_near(norm_inf(x));
+    const double inward = 1 / size;
+    const double outward = size / unit_;
+    transform(right_sides_.front(), KOKKOS_LAMBDA(U entry) { return T(entry) * inward; }, x);
     descend(0);
     transform(y, KOKKOS_LAMBDA(F entry) { return T(entry) * outward; }, solutions_.front());
   }
@@ -58,9 +58,7 @@ private:
     mutable Vector spread{restriction.rows()};
   };
 
-  static Real<T> power_of_two_near(double value) {
-    return std::isnormal(static_cast<Real<T>>(value)) ? static_cast<Real<T>>(std::exp2(std::logb(value))) : 1;
-  }
+  static double power_of_two_near(double value) { return std::isnormal(value) ? std::exp2(std::logb(value)) : 1; }
 
   void descend(std::size_t index) const {  // NOLINT(misc-no-recursion)
     const Vector& b = right_sides_[index];
@@ -90,13 +88,13 @@ private:
     redistribute(hierarchy_->to_root.value(), b, root_);
     fetch(root_.own(), dense_);
     hierarchy_->coarsest.solve_in_place(dense_);
-    dense_ *= double{unit_};
+    dense_ *= unit_;
     deliver(dense_, root_.mutable_own());
     redistribute_back(hierarchy_->to_root.value(), root_, x);
   }
 
   const Hierarchy<T>* hierarchy_;
-  Real<T> unit_ = 1;
+  double unit_ = 1;
   std::deque<Level> levels_;
   mutable std::vector<Vector> right_sides_;
   mutable std::vector<Vector> solutions_;

@@ -5,9 +5,14 @@
 
 namespace partita {
 
+namespace detail {
+template <Scalar T> struct Multigrid;
+}
+
+/// What a multigrid cycle computes in. Its set-up is always in double precision.
 enum class Precision : std::uint8_t {
   automatic,  ///< Single precision, unless the matrix is so ill-conditioned that this would cost iterations.
-  full,       ///< That of the matrix.
+  full,       ///< Double precision.
 };
 
 struct AmgOptions {
@@ -63,7 +68,8 @@ public:
   AmgSummary summary() const;
 
 private:
-  struct State;
+  using State = detail::Multigrid<Promoted<T>>;
+
   std::unique_ptr<State> state_;
 };
 
