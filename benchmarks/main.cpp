@@ -21,12 +21,13 @@ int main(int argc, char** argv) {
   app.add_option("--data", settings.data, "The folder of real matrices")->envname("PARTITA_DATA_DIR");
   app.add_option("--meshes", settings.meshes, "The folder of fine.msh and coarse.msh");
   app.add_option("--memory", side, "Instead, the peak memory from mesh to solution of Partita, GAMG or BoomerAMG");
-  const CLI::Option* const profile = app.add_flag("--profile", "Print Partita's phases at the end");
+  bool profile = false;
+  app.add_flag("--profile", profile, "Print Partita's phases at the end");
   CLI11_PARSE(app, argc, argv);
 
   return run(argc, argv, [&](const Communicator& world) {
     bench::check(PetscInitializeNoArguments());
-    set_profiling(profile->count() > 0);
+    set_profiling(profile);
     const bench::Harness harness(world, settings);
     if (!side.empty()) {
       bench::peak_memory(harness, side);
@@ -36,7 +37,7 @@ int main(int argc, char** argv) {
         suite(harness);
       }
     }
-    std::print(stderr, "{}", profile->count() > 0 ? profile_report(world) : "");
+    std::print(stderr, "{}", profile ? profile_report(world) : "");
     bench::check(PetscFinalize());
   });
 }

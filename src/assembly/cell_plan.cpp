@@ -19,13 +19,18 @@ struct CellList {
                        .rows = narrow<std::uint16_t>(row_nodes.size(), "the number of a cell's nodes"),
                        .columns = narrow<std::uint16_t>(column_nodes.size(), "the number of a cell's nodes")});
     rows.append_range(row_nodes);
-    columns.push_back(column_nodes.data());
+    column_lists.push_back(column_nodes.data() == row_nodes.data() ? nullptr : column_nodes.data());
     positions += std::ssize(row_nodes) * std::ssize(column_nodes);
+  }
+
+  const LocalId* columns_of(Offset record) const {
+    return column_lists[record] != nullptr ? column_lists[record] : rows.data() + records[record].first_row;
   }
 
   Buffer<CellRecord> records;
   Buffer<LocalId> rows;
-  Buffer<const LocalId*> columns;
+  /// Null where they are the rows, whose copy here is in the order of the sweeps.
+  Buffer<const LocalId*> column_lists;
   Offset positions = 0;
 };
 
@@ -48,7 +53,7 @@ std::optional<CsrPattern> find_pattern(const CellList& cells, LocalId row_count,
     const auto uses = group<Use>(column_count, [&](const auto& emit) {
       for (LocalId k = 0; k < std::ssize(cells.records); ++k) {
         for (int j = 0; j < cells.records[k].columns; ++j) {
-          emit(cells.columns[k][j], {.record = k, .column = j});
+          emit(cells.columns_of(k)[j], {.record = k, .column = j});
         }
       }
     });
@@ -76,7 +81,8 @@ std::optional<CsrPattern> find_pattern(const CellList& cells, LocalId row_count,
     }
   }
   const HostArray<LocalId> indices("columns", offsets[row_count]);
-  for (const auto [record, column_nodes] : std::views::zip(cells.records, cells.columns)) {
+  for (const auto [k, record] : std::views::enumerate(cells.records)) {
+    const LocalId* const column_nodes = cells.columns_of(k);
     for (int i = 0; i < record.rows; ++i) {
       LocalId* __restrict const row = indices.data() + offsets[cells.rows[record.first_row + i]];
       const Position* const place = positions.data() + record.first_position + i;
@@ -165,7 +171,7 @@ CellPlan::CellPlan(std::span<const Coupling> sets)
       node_count += set.rows.nodes().host.size();
     }
     cells.records.reserve(narrow<LocalId>(record_count, "the number of one rank's cells"));
-    cells.columns.reserve(record_count);
+    cells.column_lists.reserve(record_count);
     cells.rows.reserve(node_count);
     add_stages([](const Jagged<LocalId>& order) { return std::span(order.values).subspan(order.offsets[1]); });
     for (const Shipment::Entry& entry : shipment.arrivals) {

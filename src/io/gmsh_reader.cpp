@@ -28,7 +28,31 @@ GmshContents parse_on_root(const Communicator& comm, const std::filesystem::path
   return contents;
 }
 
-/// This rank's cells, as node tags.
+/// The points in the order of a Z-shaped curve through their bounding box.
+Buffer<Offset> along_curve(std::span<const double> coordinates) {
+  Point low{};
+  double side = std::numeric_limits<double>::min();
+  for (int axis = 0; axis < 3 && !coordinates.empty(); ++axis) {
+    const auto [least, most] = std::ranges::minmax(coordinates | std::views::drop(axis) | std::views::stride(3));
+    low.at(axis) = least;
+    side = std::max(side, most - least);
+  }
+  Buffer<std::pair<std::uint32_t, LocalId>> keys(narrow<LocalId>(coordinates.size() / 3, "the number of cells"));
+  for (LocalId point = 0; point < std::ssize(keys); ++point) {
+    keys[point] = {0, point};
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      const auto step = static_cast<std::uint32_t>(
+          std::fmin((coordinates[3 * Offset{point} + axis] - low.at(axis)) / side, 1) * 1023);
+      for (unsigned bit = 0; bit < 10; ++bit) {
+        keys[point].first |= (step >> bit & 1U) << (3 * bit + axis);
+      }
+    }
+  }
+  std::ranges::sort(keys);
+  return {std::from_range, keys | std::views::values};
+}
+
+/// This rank's cells, as node tags. Neighbours follow each other, which they do not in a file.
 Jagged<GlobalId> deal_cells(const Communicator& comm, const GmshContents& file) {
   Buffer<double> centres(3 * file.cells.size(), 0);
   for (Offset cell = 0; cell < file.cells.size(); ++cell) {
@@ -38,10 +62,13 @@ Jagged<GlobalId> deal_cells(const Communicator& comm, const GmshContents& file) 
       }
     }
   }
-  const Route route(comm, bisect_coordinates(comm, centres, 3));
+  const std::vector<int> colours = bisect_coordinates(comm, centres, 3);
+  const Buffer<Offset> order = along_curve(centres);
+  const Route route(
+      comm, Buffer<int>(std::from_range, order | std::views::transform([&](Offset cell) { return colours[cell]; })));
   Jagged<GlobalId> cells;
   for (const auto corners :
-       route.send([&](Offset cell) { return static_cast<std::uint8_t>(file.cells[cell].size()); })) {
+       route.send([&](Offset k) { return static_cast<std::uint8_t>(file.cells[order[k]].size()); })) {
     cells.offsets.push_back(cells.offsets.back() + corners);
   }
 
@@ -50,8 +77,9 @@ Jagged<GlobalId> deal_cells(const Communicator& comm, const GmshContents& file) 
   Segments outgoing = route.outgoing();
   for (Segment& segment : outgoing) {
     const Offset first = std::ssize(tags);
-    for (const Offset cell : route.order().subspan(segment.offset, segment.count)) {
-      tags.append_range(file.cells[cell] | std::views::transform([&](LocalId node) { return file.tags.ids()[node]; }));
+    for (const Offset k : route.order().subspan(segment.offset, segment.count)) {
+      tags.append_range(file.cells[order[k]] |
+                        std::views::transform([&](LocalId node) { return file.tags.ids()[node]; }));
     }
     segment = {.rank = segment.rank, .offset = first, .count = std::ssize(tags) - first};
   }

@@ -50,18 +50,24 @@ template <Scalar T> Spectrum estimate_spectrum(const PartitionedSparseMatrix<T>&
 
 template <Scalar T>
 ChebyshevIteration<T>::ChebyshevIteration(const PartitionedSparseMatrix<T>& a, const ChebyshevOptions& options)
-    : a_(&a), jacobi_(a), product_(a.rows()), correction_(a.rows()) {
-  Spectrum interval = options.interval ? *options.interval : estimate_spectrum(a);
-  interval.highest *= options.interval ? 1 : 1.1;
-  if (options.degree < 1 || !std::isfinite(interval.lowest + interval.highest) || interval.lowest <= 0 ||
+    : ChebyshevIteration(
+          a, a.diagonal(), options.degree, options.interval ? *options.interval : [&] {
+            const Spectrum estimate = estimate_spectrum(a);
+            return Spectrum{.lowest = estimate.lowest, .highest = 1.1 * estimate.highest};
+          }()) {}
+
+template <Scalar T>
+ChebyshevIteration<T>::ChebyshevIteration(OperatorRef<T> a, Vector diagonal, int degree, Spectrum interval)
+    : a_(a), jacobi_(std::move(diagonal)), product_(jacobi_.scaling().partition()), correction_(product_.partition()) {
+  if (degree < 1 || !std::isfinite(interval.lowest + interval.highest) || interval.lowest <= 0 ||
       interval.highest <= interval.lowest) {
-    throw Error("Chebyshev's iteration needs a positive degree and interval, not {} and [{}, {}]", options.degree,
+    throw Error("Chebyshev's iteration needs a positive degree and interval, not {} and [{}, {}]", degree,
                 interval.lowest, interval.highest);
   }
   const double centre = (interval.highest + interval.lowest) / 2;
   const double radius = (interval.highest - interval.lowest) / 2;
   weights_.emplace_back(0, 1 / centre);
-  for (double rho = radius / centre; std::ssize(weights_) < options.degree;) {
+  for (double rho = radius / centre; std::ssize(weights_) < degree;) {
     const double previous = std::exchange(rho, 1 / (2 * centre / radius - rho));
     weights_.emplace_back(rho * previous, 2 * rho / radius);
   }
@@ -79,7 +85,7 @@ template <Scalar T> void ChebyshevIteration<T>::improve(const Vector& b, Vector&
 
 template <Scalar T> void ChebyshevIteration<T>::iterate(const Vector& b, Vector& x, int first_step) const {
   for (const auto& weights : weights_ | std::views::drop(first_step)) {
-    a_->apply(x, product_);
+    a_.apply(x, product_);
     for_each_entry(
         KOKKOS_LAMBDA(T & x_i, T & d_i, T b_i, T product, T scaling) {
           d_i = (weights.first == 0 ? T{} : weights.first * d_i) + weights.second * times(scaling, b_i - product);

@@ -2,6 +2,9 @@
 
 #include <partita/core/error.hpp>
 
+#include <partita/core/pack.hpp>
+
+#include <atomic>
 #include <numeric>
 
 namespace partita {
@@ -61,77 +64,76 @@ template <Scalar T> CsrMatrix<T> transposed(const CsrMatrix<T>& matrix) {
           .values = values};
 }
 
-template <Scalar T> CsrMatrix<T> unblocked(const CsrMatrix<T>& matrix) {
-  const auto [height, width] = matrix.block;
-  if (matrix.block == BlockShape{}) {
+template <Scalar T> CsrMatrix<T> in_blocks_of(BlockShape shape, const CsrMatrix<T>& matrix) {
+  if (matrix.block == shape) {
     return matrix;
   }
   const CsrPattern& pattern = matrix.pattern;
+  const int down = matrix.block.rows / shape.rows;
+  const int across = matrix.block.columns / shape.columns;
   const HostArray<T> blocks = matrix.values.on_host();
-  const HostArray<Offset> offsets("row offsets", Offset{pattern.rows()} * height + 1);
-  const HostArray<LocalId> indices("columns", blocks.size());
+  const HostArray<Offset> offsets("row offsets", Offset{pattern.rows()} * down + 1);
+  const HostArray<LocalId> indices("columns", pattern.size() * down * across);
   const HostArray<T> values("matrix", blocks.size());
+  std::vector<int> sources;  // Within a band of the old block, for each entry of the new ones.
+  for (int k = 0; k < across * shape.size(); ++k) {
+    sources.push_back(k % shape.size() / shape.columns * matrix.block.columns + k / shape.size() * shape.columns +
+                      k % shape.columns);
+  }
   Offset next = 0;
   offsets[0] = 0;
-  for (LocalId row = 0; row < pattern.rows() * height; ++row) {
-    const Range entries = pattern.row(row / height);
-    for (Offset k = entries.begin; k < entries.end; ++k) {
-      for (int j = 0; j < width; ++j, ++next) {
-        indices[next] = pattern.indices.host[k] * width + j;
-        values[next] = blocks[(k * height + row % height) * width + j];
-      }
+  for (LocalId row = 0; row < pattern.rows() * down; offsets[++row] = next) {
+    const Range entries = pattern.row(row / down);
+    for (Offset k = entries.begin; k < entries.end; ++k, next += across) {
+      const T* const band = &blocks[(k * down + row % down) * std::ssize(sources)];
+      std::ranges::transform(sources, &values[next * shape.size()], [band](int source) { return band[source]; });
+      std::iota(&indices[next], &indices[next] + across, pattern.indices.host[k] * across);
     }
-    offsets[row + 1] = next;
   }
-  return {.pattern = {.columns = pattern.columns * width, .offsets = Mirrored(offsets), .indices = Mirrored(indices)},
-          .block = {},
+  return {.pattern = {.columns = pattern.columns * across, .offsets = Mirrored(offsets), .indices = Mirrored(indices)},
+          .block = shape,
           .values = values.on_device()};
 }
 
 template <Scalar T> bool is_hermitian(const CsrMatrix<T>& matrix) {
   const CsrPattern& pattern = matrix.pattern;
-  const int size = matrix.block.rows;
-  if (size != matrix.block.columns || pattern.columns < pattern.rows()) {
+  if (matrix.block.rows != matrix.block.columns || pattern.columns < pattern.rows()) {
     return false;
   }
-  const HostArray<T> host_values = matrix.values.on_host();
-  const T* const values = host_values.data();
-  const LocalId* const columns = pattern.indices.host.data();
-  const auto are_mirrored = [&](Offset lower, Offset upper) {
-    if (size == 1) {
-      return values[lower] == conjugate(values[upper]);
-    }
-    bool equal = true;
-    for (int i = 0; i < size; ++i) {
-      for (int j = 0; j < size; ++j) {
-        equal &= values[(lower * size + i) * size + j] == conjugate(values[(upper * size + j) * size + i]);
-      }
-    }
-    return equal;
+  const HostArray<T> values = matrix.values.on_host();
+  // An entry's digest and that of its mirror cancel.
+  const auto digest = [](std::uint64_t i, std::uint64_t j, T entry) {
+    const auto bits = [](Real<T> part) { return static_cast<std::uint64_t>(std::bit_cast<BitsOf<Real<T>>>(part + 0)); };
+    const T lower = i < j ? conjugate(entry) : entry;
+    const std::uint64_t place = scramble(std::min(i, j) << 32U | std::max(i, j));
+    const std::uint64_t hash =
+        scramble((is_complex<T> ? scramble(place ^ bits(std::imag(lower))) : place) ^ bits(std::real(lower)));
+    return i < j ? -hash : i > j || std::imag(entry) != 0 ? hash : 0;
   };
-  // Walking down the rows meets each column's entries in the order in which its own row lists their mirrors.
-  Buffer<Range> unmatched(pattern.rows());
-  for (LocalId row = 0; row < pattern.rows(); ++row) {
-    const Range entries = pattern.row(row);
-    unmatched[row] = {.begin = entries.begin, .end = pattern.seek(row, pattern.rows())};
-    Offset k = entries.begin;
-    for (; k < entries.end && columns[k] < row; ++k) {
-      Range& mirrors = unmatched[columns[k]];
-      if (mirrors.size() == 0 || columns[mirrors.begin] != row || !are_mirrored(k, mirrors.begin++)) {
-        return false;
+  std::atomic<std::uint64_t> total = 0;
+  const auto sweep = [&](auto size) {
+    for_each_range("partita::is_hermitian", pattern.rows(), [&](Range rows) {
+      std::uint64_t sum = 0;
+      for (auto row = static_cast<LocalId>(rows.begin); row < rows.end; ++row) {
+        for (Offset k = pattern.row(row).begin, end = pattern.seek(row, pattern.rows()); k < end; ++k) {
+          for (int within = 0; within < size * size; ++within) {
+            sum += digest(row * size + within / size, pattern.indices.host[k] * size + within % size,
+                          values[k * size * size + within]);
+          }
+        }
       }
-    }
-    const bool has_diagonal = k < entries.end && columns[k] == row;
-    if (has_diagonal && !are_mirrored(k, k)) {
-      return false;
-    }
-    unmatched[row].begin = has_diagonal ? k + 1 : k;
-  }
-  return std::ranges::all_of(unmatched, [](Range rest) { return rest.size() == 0; });
+      total += sum;
+    });
+  };
+  const int size = matrix.block.rows;
+  size == 1   ? sweep(std::integral_constant<int, 1>{})
+  : size == 3 ? sweep(std::integral_constant<int, 3>{})
+              : sweep(size);
+  return total == 0;
 }
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \
-  template CsrMatrix<T> unblocked(const CsrMatrix<T>&);                                                                \
+  template CsrMatrix<T> in_blocks_of(BlockShape, const CsrMatrix<T>&);                                                 \
   template void gather_transposed(const T*, BlockShape, std::span<const LocalId>, T*);                                 \
   template CsrMatrix<T> transposed(const CsrMatrix<T>&);                                                               \
   template bool is_hermitian(const CsrMatrix<T>&);

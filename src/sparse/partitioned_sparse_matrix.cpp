@@ -1,7 +1,7 @@
 #include <partita/sparse/partitioned_sparse_matrix.hpp>
 
 #include "triplet_layout.hpp"
-#include "tuned_product.hpp"
+#include "tuned_matrix.hpp"
 
 #include <partita/comm/collectives.hpp>
 #include <partita/core/profile.hpp>
@@ -17,13 +17,15 @@ std::atomic<std::uint64_t> last_revision;
 
 }  // namespace
 
-/// What is derived from the values when a product first needs it, with the revision that it was derived from.
+/// What is derived from the values when it is first needed, with the revision that it was derived from.
 template <Scalar T> struct PartitionedSparseMatrix<T>::Caches {
-  std::optional<detail::TunedProduct<T>> tuned;
+  std::optional<detail::TunedMatrix<T>> tuned;
   std::uint64_t tuned_revision = 0;
   /// This rank's rows transposed: one row per local column.
   std::optional<detail::TunedProduct<T>> transposed;
   std::uint64_t transposed_revision = 0;
+  std::optional<Vector> diagonal;
+  std::uint64_t diagonal_revision = 0;
 };
 
 template <Scalar T>
@@ -69,16 +71,13 @@ template <Scalar T> void PartitionedSparseMatrix<T>::prefer(Storage storage) {
   caches_->tuned.reset();
 }
 
-template <Scalar T> const detail::TunedProduct<T>& PartitionedSparseMatrix<T>::tuned() const {
-  std::optional<detail::TunedProduct<T>>& copy = caches_->tuned;
+template <Scalar T> const detail::TunedMatrix<T>& PartitionedSparseMatrix<T>::tuned() const {
+  std::optional<detail::TunedMatrix<T>>& copy = caches_->tuned;
   const bool reproducible = comm().options().reproducible;
-  if (!copy || copy->is_reproducible() != reproducible ||
-      (caches_->tuned_revision != revision_ && !copy->refill(local_))) {
-    // Within the cache, a triangle's scattered writes cost more than its fewer bytes save.
-    constexpr std::size_t cached_bytes = std::size_t{3} << 20U;
-    const bool tries_triangle = rows_.fingerprint() == columns_.fingerprint() && storage_ != Storage::general &&
-                                (storage_ == Storage::triangle || local_.values.size() * sizeof(T) > cached_bytes);
-    copy.emplace(local_, columns_.map(Memory::host), tries_triangle, reproducible);
+  if (!copy || (copy->local().form() == detail::Form::whole_rows) != reproducible) {
+    copy.emplace(*this, storage_, reproducible);
+  } else if (caches_->tuned_revision != revision_) {
+    copy->refill(*this);
   }
   caches_->tuned_revision = revision_;
   return *copy;
@@ -91,19 +90,7 @@ double PartitionedSparseMatrix<T>::multiply(T alpha, const Vector& x, T beta, Ve
   if (&x == &y) {
     throw Error("a product cannot overwrite its own input");
   }
-  const detail::TunedProduct<T>& copy = tuned();
-  const Phase phase("product");
-  const T* const input = x.own().data();
-  const detail::Product<T> product{
-      .alpha = alpha, .x = input, .beta = beta, .y = y.mutable_own().data(), .x_at_rows = with_dot ? input : nullptr};
-  if (comm().size() == 1 && copy.halo().empty()) {
-    return copy.multiply_own(product);
-  }
-  double dot = 0;
-  const int width = columns_.block_size();
-  columns_.forest().broadcast_during({.from = x.source(width), .to = {copy.halo(), width, copy.halo().owner()}},
-                                     [&] { dot = copy.multiply_own(product); });
-  return dot + copy.multiply_halo(product);
+  return tuned().multiply(alpha, x, beta, y, with_dot);
 }
 
 template <Scalar T> void PartitionedSparseMatrix<T>::apply(T alpha, const Vector& x, T beta, Vector& y) const {
@@ -127,7 +114,7 @@ void PartitionedSparseMatrix<T>::apply_transpose(T alpha, const Vector& x, T bet
   require_same_own_ids(rows_, "the matrix's rows", x.partition(), "x");
   std::optional<detail::TunedProduct<T>>& copy = caches_->transposed;
   if (!copy || caches_->transposed_revision != revision_) {
-    copy.emplace(transposed(local_), rows_.map(Memory::host), false, false);
+    copy.emplace(transposed(local_), rows_.map(Memory::host), detail::Form::general);
     caches_->transposed_revision = revision_;
   }
   Vector sums(columns_);
@@ -153,7 +140,11 @@ template <Scalar T> void PartitionedSparseMatrix<T>::apply_adjoint(T alpha, cons
 
 template <Scalar T> PartitionedVector<T> PartitionedSparseMatrix<T>::diagonal() const {
   require_same_own_ids(rows_, "the matrix's rows", columns_, "its columns");
-  Vector result(rows_);
+  if (caches_->diagonal && caches_->diagonal_revision == revision_) {
+    return *caches_->diagonal;
+  }
+  Vector& result = caches_->diagonal.emplace(rows_);
+  caches_->diagonal_revision = revision_;
   T* const to = result.mutable_own().data();
   const Offset* const offsets = pattern().offsets.device.data();
   const LocalId* const indices = pattern().indices.device.data();
@@ -162,12 +153,14 @@ template <Scalar T> PartitionedVector<T> PartitionedSparseMatrix<T>::diagonal() 
   for_each_index(
       "partita::diagonal", rows_.own_size(), KOKKOS_LAMBDA(Offset k) {
         const auto i = static_cast<LocalId>(k);
-        const LocalId row = i / shape.rows;
-        const LocalId column = i / shape.columns;
-        for (Offset entry = offsets[row]; entry < offsets[row + 1] && indices[entry] <= column; ++entry) {
-          if (indices[entry] == column) {
-            to[i] = from[(entry * shape.rows + i % shape.rows) * shape.columns + i % shape.columns];
-          }
+        const LocalId row = shape.rows == 1 ? i : i / shape.rows;
+        const LocalId column = shape.columns == 1 ? i : i / shape.columns;
+        Offset entry = offsets[row];
+        for (Offset other = offsets[row]; other < offsets[row + 1]; ++other) {
+          entry += indices[other] < column ? 1 : 0;
+        }
+        if (entry < offsets[row + 1] && indices[entry] == column) {
+          to[i] = from[((entry - row) * shape.rows + i - column) * shape.columns + i];
         }
       });
   return result;
@@ -197,7 +190,7 @@ template <Scalar T> std::vector<Triplet<T>> PartitionedSparseMatrix<T>::own_trip
   return triplets;
 }
 
-template <Scalar T> std::string PartitionedSparseMatrix<T>::format() const { return tuned().description(); }
+template <Scalar T> std::string PartitionedSparseMatrix<T>::format() const { return tuned().local().description(); }
 
 #define PARTITA_INSTANTIATE(T) template class PartitionedSparseMatrix<T>;
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)

@@ -57,6 +57,16 @@ public:
 private:
   enum class Mark : std::uint8_t { seen, unseen };
 
+  /// Rows come in an order that the processor cannot foresee.
+  static void prefetch(const FactorRow<T>& row, int block_size) {
+    const std::size_t count = row.columns.size();
+    __builtin_prefetch(row.columns.data());
+    __builtin_prefetch(row.columns.data() + count);
+    for (std::size_t part = 0; part <= 3; ++part) {
+      __builtin_prefetch(row.values + count * block_size * part / 3);
+    }
+  }
+
   template <bool Tracks, int Height, int Width>
   [[gnu::noinline, gnu::flatten]] void add_rows(Offset row_count, const auto& factors, const auto& row) {
     const int height = Height != 0 ? Height : block_.rows;
@@ -65,6 +75,7 @@ private:
     Mark* __restrict const marks = marks_.data();
     LocalId* __restrict next = touched_.data() + count_;
     for (Offset k = 0; k < row_count; ++k) {
+      prefetch(row(std::min(k + 8, row_count - 1)), height * width);
       const V* const given = factors(k);
       std::array<V, Height> copies;  // In registers, where the shape is fixed.
       std::copy_n(given, Height, copies.begin());

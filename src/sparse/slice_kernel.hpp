@@ -91,8 +91,14 @@ PARTITA_INLINE void scatter(T* values, Nodes nodes, const std::array<V, B>& pack
       Add ? add_aligned(values, first, in_memory[c]) : in_memory[c].store(values + first);
     }
   } else {
+    std::array<Offset, V::width> firsts;  // Read ahead, since a store might change an index for all the compiler knows.
+#pragma GCC unroll 16
+    for (int lane = 0; lane < V::width; ++lane) {
+      firsts[lane] = nodes.node(lane) * Offset{B};
+    }
+#pragma GCC unroll 16
     for (int lane = 0; lane < count; ++lane) {
-      T* const target = values + nodes.node(lane) * Offset{B};
+      T* const target = values + firsts[lane];
       for (std::size_t c = 0; c < B; ++c) {
         target[c] = Add ? target[c] + packs[c][lane] : packs[c][lane];
       }

@@ -148,7 +148,8 @@ private:
         list[lane] = rows[lane < std::ssize(rows) ? lane : 0].id;
         const auto own = pattern_->columns_in(lane < std::ssize(rows) ? rows[lane].entries : Range{});
         for (Offset step = 0; step < steps; ++step) {
-          columns[step * height + lane] = static_cast<Index>(step < std::ssize(own) ? own[step] - lowest : 0);
+          columns[step * height + lane] =
+              static_cast<Index>(own.empty() ? 0 : own[std::min(step, std::ssize(own) - 1)] - lowest);
         }
       }
     };
@@ -220,9 +221,9 @@ SliceLayout::SliceLayout(const CsrPattern& pattern, const Selection& selection, 
   }
   blocks = builder.blocks;
   share_in_runs = blocks == 0 ? 0 : static_cast<double>(builder.blocks_in_runs) / static_cast<double>(blocks);
-  slices = Array<Slice>("slices", builder.slices);
-  indices = Array<LocalId>("slice indices", builder.indices);
-  sources = Array<Range>("slice sources", builder.sources);
+  slices = HostArray<Slice>(std::move(builder.slices)).on_device();
+  indices = HostArray<LocalId>(std::move(builder.indices)).on_device();
+  sources = HostArray<Range>(std::move(builder.sources)).on_device();
 }
 
 }  // namespace partita::detail

@@ -4,15 +4,15 @@ namespace partita::detail {
 namespace {
 
 /// Copies CSR entries to their slices, one lane per call.
-template <class T> struct SliceFiller {
+template <class T, class From> struct SliceFiller {
   using R = Real<T>;
-  static constexpr int parts = is_complex<T> ? 2 : 1;
 
   const Slice* slices;
   const LocalId* indices;
   const Range* sources;
   const LocalId* columns;
-  const R* from;
+  const From* from;
+  From factor;
   R* to;
   int reals_per_block;
   LocalId first_column;
@@ -34,12 +34,13 @@ template <class T> struct SliceFiller {
     for (LocalId step = 0; step < slice.steps; ++step, target += Offset{height} * reals_per_block) {
       const bool is_stored = entry < entries.end &&
                              (!has_gaps || columns[entry] - first_column - row == indices[slice.first_index + step]);
-      const R weight = entry == halved ? R{0.5} : R{1};
+      const From weight = entry == halved ? factor / 2 : factor;
       if (reals_per_block == 1) {
-        *target = is_stored ? weight * from[entry] + R{0} : padding<R>;
+        *target = is_stored ? static_cast<R>(weight * from[entry]) + R{0} : padding<R>;
       } else {
         for (int k = 0; k < reals_per_block; ++k) {
-          target[Offset{k} * height] = is_stored ? weight * from[entry * reals_per_block + k] + R{0} : padding<R>;
+          target[Offset{k} * height] =
+              is_stored ? static_cast<R>(weight * from[entry * reals_per_block + k]) + R{0} : padding<R>;
         }
       }
       entry += is_stored ? 1 : 0;
@@ -50,30 +51,32 @@ template <class T> struct SliceFiller {
 }  // namespace
 
 template <Scalar T>
-SlicedMatrix<T>::SlicedMatrix(const CsrMatrix<T>& matrix, const Selection& selection, std::span<const LocalId> cuts)
-    : block_(matrix.block), layout_(matrix.pattern, selection, cuts, slice_height<T>, block_.size() * sizeof(T)),
-      values_("slice values", layout_.blocks * block_.size() * SliceFiller<T>::parts) {
-  refill(matrix);
-}
+SlicedMatrix<T>::SlicedMatrix(const CsrPattern& pattern, BlockShape block, const Selection& selection,
+                              std::span<const LocalId> cuts)
+    : block_(block), layout_(pattern, selection, cuts, slice_height<T>, block.size() * sizeof(T)),
+      values_("slice values", layout_.blocks * block.size() * (is_complex<T> ? 2 : 1)) {}
 
-template <Scalar T> void SlicedMatrix<T>::refill(const CsrMatrix<T>& matrix) {
-  const SliceFiller<T> filler{.slices = layout_.slices.data(),
-                              .indices = layout_.indices.data(),
-                              .sources = layout_.sources.data(),
-                              .columns = matrix.pattern.indices.device.data(),
-                              .from = reinterpret_cast<const Real<T>*>(matrix.values.data()),
-                              .to = values_.data(),
-                              .reals_per_block = block_.size() * SliceFiller<T>::parts,
-                              .first_column = layout_.first_column,
-                              .is_triangle = layout_.is_triangle};
+template <Scalar T> template <Scalar From> void SlicedMatrix<T>::fill(const CsrMatrix<From>& matrix, double factor) {
+  const SliceFiller<T, Real<From>> filler{.slices = layout_.slices.data(),
+                                          .indices = layout_.indices.data(),
+                                          .sources = layout_.sources.data(),
+                                          .columns = matrix.pattern.indices.device.data(),
+                                          .from = reinterpret_cast<const Real<From>*>(matrix.values.data()),
+                                          .factor = static_cast<Real<From>>(factor),
+                                          .to = values_.data(),
+                                          .reals_per_block = block_.size() * (is_complex<T> ? 2 : 1),
+                                          .first_column = layout_.first_column,
+                                          .is_triangle = layout_.is_triangle};
   for_each_index(
       "partita::fill_slices", layout_.sources.size(),
       KOKKOS_LAMBDA(Offset k) { filler.fill(k / slice_height<T>, static_cast<int>(k % slice_height<T>)); });
 }
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \
-  template SlicedMatrix<T>::SlicedMatrix(const CsrMatrix<T>&, const Selection&, std::span<const LocalId>);             \
-  template void SlicedMatrix<T>::refill(const CsrMatrix<T>&);
+  template SlicedMatrix<T>::SlicedMatrix(const CsrPattern&, BlockShape, const Selection&, std::span<const LocalId>);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+
+#define PARTITA_INSTANTIATE_PAIR(T, From) template void SlicedMatrix<T>::fill(const CsrMatrix<From>&, double);
+PARTITA_FOR_EACH_TUNING(PARTITA_INSTANTIATE_PAIR)
 
 }  // namespace partita::detail

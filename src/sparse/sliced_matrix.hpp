@@ -4,6 +4,8 @@
 
 #include <partita/core/pack.hpp>
 
+#include <numeric>
+
 namespace partita::detail {
 
 /// A GPU takes a warp's worth of rows.
@@ -23,20 +25,29 @@ template <class T> struct Product {
   const T* x_at_rows = nullptr;
 };
 
-/// Whether there are kernels for these blocks. Others are split into single entries.
-template <class T> constexpr bool has_block_kernel(BlockShape block) {
-  return block.rows == block.columns && block.rows <= (is_complex<T> ? 1 : 3);
+/// The largest blocks with a kernel that the given ones can be cut into.
+template <class T> constexpr BlockShape kernel_block(BlockShape block) {
+  const int common = is_complex<T> ? 1 : std::gcd(block.rows, block.columns);
+  const int size = common % 3 == 0 ? 3 : common % 2 == 0 ? 2 : 1;
+  return {.rows = size, .columns = size};
 }
+
+/// Applies `MACRO` to each scalar type of a tuned copy, with each that it can be made from.
+#define PARTITA_FOR_EACH_TUNING(MACRO)                                                                                 \
+  MACRO(float, float)                                                                                                  \
+  MACRO(double, double) MACRO(float, double) MACRO(std::complex<float>, std::complex<float>)                           \
+      MACRO(std::complex<double>, std::complex<double>) MACRO(std::complex<float>, std::complex<double>)
 
 /// Some of a matrix's entries, stored by a `SliceLayout`. A triangle stands for itself plus its
 /// conjugate transpose, and so holds half of each diagonal block.
 template <Scalar T> class SlicedMatrix {
 public:
-  SlicedMatrix(const CsrMatrix<T>& matrix, const Selection& selection, std::span<const LocalId> cuts);
+  /// The values are not set.
+  SlicedMatrix(const CsrPattern& pattern, BlockShape block, const Selection& selection, std::span<const LocalId> cuts);
 
   const SliceLayout& layout() const { return layout_; }
-  /// Takes new values from a matrix of the same pattern.
-  void refill(const CsrMatrix<T>& matrix);
+  /// Takes `factor` times the values of a matrix of that pattern.
+  template <Scalar From> void fill(const CsrMatrix<From>& matrix, double factor);
   double multiply(const Product<T>& product) const;
 
 private:

@@ -6,31 +6,28 @@
 #include <numeric>
 
 namespace partita::detail {
-namespace {
-
-template <class T> CsrMatrix<T> with_supported_blocks(const CsrMatrix<T>& matrix) {
-  return has_block_kernel<T>(matrix.block) ? matrix : unblocked(matrix);
-}
-
-}  // namespace
 
 template <Scalar T>
-TunedProduct<T>::TunedProduct(const CsrMatrix<T>& matrix, const IdMap& columns, bool tries_triangle, bool reproducible)
-    : tries_triangle_(tries_triangle), is_reproducible_(reproducible) {
+template <Scalar From>
+TunedProduct<T>::TunedProduct(const CsrMatrix<From>& matrix, const IdMap& columns, Form form, double factor)
+    : form_(form), block_(kernel_block<T>(matrix.block)) {
   const Phase phase("tuning");
-  const CsrMatrix<T> source = with_supported_blocks(reproducible ? in_global_order(matrix, columns) : matrix);
-  block_ = source.block;
+  const CsrMatrix<From> source =
+      in_blocks_of(block_, form == Form::whole_rows ? in_global_order(matrix, columns) : matrix);
   const LocalId own_columns = columns.own_nodes * matrix.block.columns / block_.columns;
   halo_ = Array<T>("halo", Offset{source.pattern.columns - own_columns} * block_.columns);
-  slice(source, own_columns);
+  lay_out(source.pattern, own_columns);
+  refill(source, factor);
 }
 
 /// Sorts each row by global column. A row with ghosts then takes all its columns from the halo.
-template <Scalar T> CsrMatrix<T> TunedProduct<T>::in_global_order(const CsrMatrix<T>& matrix, const IdMap& columns) {
+template <Scalar T>
+template <Scalar From>
+CsrMatrix<From> TunedProduct<T>::in_global_order(const CsrMatrix<From>& matrix, const IdMap& columns) {
   const CsrPattern& pattern = matrix.pattern;
   const int block_size = matrix.block.size();
-  const HostArray<T> old_values = matrix.values.on_host();
-  const HostArray<T> values("ordered values", old_values.size());
+  const HostArray<From> old_values = matrix.values.on_host();
+  const HostArray<From> values("ordered values", old_values.size());
   const HostArray<LocalId> indices("ordered columns", pattern.size());
   std::vector<LocalId> place_in_halo(columns.own_nodes, absent);
   std::vector<LocalId> borrowed;
@@ -60,12 +57,7 @@ template <Scalar T> CsrMatrix<T> TunedProduct<T>::in_global_order(const CsrMatri
           .values = values.on_device()};
 }
 
-template <Scalar T> bool TunedProduct<T>::wants_triangle(const CsrMatrix<T>& matrix) const {
-  return tries_triangle_ && !is_reproducible_ && !on_gpu && is_hermitian(matrix);
-}
-
-template <Scalar T> void TunedProduct<T>::slice(const CsrMatrix<T>& matrix, LocalId own_columns) {
-  const CsrPattern& pattern = matrix.pattern;
+template <Scalar T> void TunedProduct<T>::lay_out(const CsrPattern& pattern, LocalId own_columns) {
   const std::vector<LocalId> cuts = thread_cuts(pattern);
   // Selects each row's entries in the columns from `low(row)` up to `high(row)`.
   const auto between = [&](auto low, auto high) {
@@ -80,22 +72,24 @@ template <Scalar T> void TunedProduct<T>::slice(const CsrMatrix<T>& matrix, Loca
   const auto part_end = [&](LocalId row) { return *std::ranges::upper_bound(cuts, row); };
   const Range own{.end = own_columns};
 
-  if (wants_triangle(matrix)) {
+  if (form_ == Form::triangle) {
     const auto past_diagonal = [](LocalId row) { return row + 1; };
-    own_.emplace_back(
-        matrix, Selection{.entries = between(part_begin, past_diagonal), .columns = own, .is_triangle = true}, cuts);
+    own_.emplace_back(pattern, block_,
+                      Selection{.entries = between(part_begin, past_diagonal), .columns = own, .is_triangle = true},
+                      cuts);
     if (cuts.size() > 2) {
-      own_.emplace_back(matrix, Selection{.entries = between(column(0), part_begin), .columns = own, .only_adds = true},
-                        cuts);
-      own_.emplace_back(matrix,
+      own_.emplace_back(pattern, block_,
+                        Selection{.entries = between(column(0), part_begin), .columns = own, .only_adds = true}, cuts);
+      own_.emplace_back(pattern, block_,
                         Selection{.entries = between(part_end, column(own_columns)), .columns = own, .only_adds = true},
                         cuts);
     }
   } else {
-    own_.emplace_back(matrix, Selection{.entries = between(column(0), column(own_columns)), .columns = own}, cuts);
+    own_.emplace_back(pattern, block_, Selection{.entries = between(column(0), column(own_columns)), .columns = own},
+                      cuts);
   }
   if (pattern.columns > own_columns) {
-    on_halo_.emplace(matrix,
+    on_halo_.emplace(pattern, block_,
                      Selection{.entries = between(column(own_columns), column(pattern.columns)),
                                .columns = {.begin = own_columns, .end = pattern.columns},
                                .only_adds = true},
@@ -103,27 +97,23 @@ template <Scalar T> void TunedProduct<T>::slice(const CsrMatrix<T>& matrix, Loca
   }
 }
 
-template <Scalar T> bool TunedProduct<T>::refill(const CsrMatrix<T>& matrix) {
-  const Phase phase("retuning");
-  if (is_reproducible_ || wants_triangle(matrix) != own_.front().layout().is_triangle) {
-    return false;
-  }
-  const CsrMatrix<T> source = with_supported_blocks(matrix);
+template <Scalar T> template <Scalar From> void TunedProduct<T>::refill(const CsrMatrix<From>& matrix, double factor) {
+  const Phase phase("tuned values");
+  const CsrMatrix<From> source = in_blocks_of(block_, matrix);
   for (SlicedMatrix<T>& part : own_) {
-    part.refill(source);
+    part.fill(source, factor);
   }
   if (on_halo_) {
-    on_halo_->refill(source);
+    on_halo_->fill(source, factor);
   }
-  return true;
 }
 
 template <Scalar T> std::string TunedProduct<T>::description() const {
   const SliceLayout& layout = own_.front().layout();
   return compose("SIMD slices of {} rows, {}{}, {:.0f}% in diagonal runs", layout.height,
-                 layout.is_triangle ? "one triangle"
-                 : is_reproducible_ ? "whole rows in global order"
-                                    : "general",
+                 layout.is_triangle          ? "one triangle"
+                 : form_ == Form::whole_rows ? "whole rows in global order"
+                                             : "general",
                  block_.size() > 1 ? compose(", {}x{} blocks", block_.rows, block_.columns) : "",
                  100 * layout.share_in_runs);
 }
@@ -154,5 +144,10 @@ template <Scalar T> double TunedProduct<T>::multiply_halo(const Product<T>& prod
 
 #define PARTITA_INSTANTIATE(T) template class TunedProduct<T>;
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
+
+#define PARTITA_INSTANTIATE_PAIR(T, From)                                                                              \
+  template TunedProduct<T>::TunedProduct(const CsrMatrix<From>&, const IdMap&, Form, double);                          \
+  template void TunedProduct<T>::refill(const CsrMatrix<From>&, double);
+PARTITA_FOR_EACH_TUNING(PARTITA_INSTANTIATE_PAIR)
 
 }  // namespace partita::detail

@@ -8,17 +8,24 @@
 
 namespace partita::detail {
 
+enum class Form : std::uint8_t {
+  general,
+  triangle,    ///< For a Hermitian own-by-own part.
+  whole_rows,  ///< Each row is summed whole, in ascending order of global columns.
+};
+
 /// The copy of one rank's rows that products run on, split into what needs ghosts and what does not.
 template <Scalar T> class TunedProduct {
 public:
-  /// `tries_triangle` needs the own columns to be the own rows. With `reproducible`, each row is summed
-  /// whole, in ascending order of the global ids that `columns` gives.
-  TunedProduct(const CsrMatrix<T>& matrix, const IdMap& columns, bool tries_triangle, bool reproducible);
+  /// `factor` times `matrix`, whose columns have the given ids.
+  template <Scalar From>
+  TunedProduct(const CsrMatrix<From>& matrix, const IdMap& columns, Form form, double factor = 1);
 
-  bool is_reproducible() const { return is_reproducible_; }
+  Form form() const { return form_; }
   std::string description() const;
-  /// Takes new values for the same pattern. Returns false if they need another layout.
-  bool refill(const CsrMatrix<T>& matrix);
+
+  /// Takes new values for the same pattern, in any form but whole rows.
+  template <Scalar From> void refill(const CsrMatrix<From>& matrix, double factor);
 
   /// Where the ghosts of `x` belong.
   const Array<T>& halo() const { return halo_; }
@@ -28,12 +35,10 @@ public:
   double multiply_halo(const Product<T>& product) const;
 
 private:
-  CsrMatrix<T> in_global_order(const CsrMatrix<T>& matrix, const IdMap& columns);
-  bool wants_triangle(const CsrMatrix<T>& matrix) const;
-  void slice(const CsrMatrix<T>& matrix, LocalId own_columns);
+  template <Scalar From> CsrMatrix<From> in_global_order(const CsrMatrix<From>& matrix, const IdMap& columns);
+  void lay_out(const CsrPattern& pattern, LocalId own_columns);
 
-  bool tries_triangle_;
-  bool is_reproducible_;
+  Form form_;
   BlockShape block_;
   /// The first writes every row. After a triangle come the entries that couple different threads' rows.
   std::vector<SlicedMatrix<T>> own_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <partita/solvers/jacobi.hpp>
+#include <partita/solvers/operator.hpp>
 
 namespace partita {
 
@@ -30,6 +31,9 @@ public:
   explicit ChebyshevIteration(const PartitionedSparseMatrix<T>& a, const ChebyshevOptions& options = {});
   explicit ChebyshevIteration(PartitionedSparseMatrix<T>&&, const ChebyshevOptions& = {}) = delete;
 
+  /// For any operator with a known diagonal and interval.
+  ChebyshevIteration(OperatorRef<T> a, Vector diagonal, int degree, Spectrum interval);
+
   /// Iterates on `A x = b` from zero.
   void apply(const Vector& b, Vector& x) const;
   /// Iterates from the given `x`.
@@ -38,7 +42,7 @@ public:
 private:
   void iterate(const Vector& b, Vector& x, int first_step) const;
 
-  const PartitionedSparseMatrix<T>* a_;
+  OperatorRef<T> a_;
   Jacobi<T> jacobi_;
   /// The weights of the last correction and of the scaled residual, for each step.
   std::vector<std::pair<Real<T>, Real<T>>> weights_;

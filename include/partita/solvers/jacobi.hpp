@@ -7,7 +7,9 @@ namespace partita {
 /// Divides by a square matrix's diagonal. Rows whose diagonal is zero are left as they are.
 template <Scalar T> class Jacobi {
 public:
-  explicit Jacobi(const PartitionedSparseMatrix<T>& matrix) : scaling_(matrix.diagonal()) {
+  explicit Jacobi(const PartitionedSparseMatrix<T>& matrix) : Jacobi(matrix.diagonal()) {}
+
+  explicit Jacobi(PartitionedVector<T> diagonal) : scaling_(std::move(diagonal)) {
     transform(scaling_, KOKKOS_LAMBDA(T entry) { return entry == T{} ? T{1} : T{1} / entry; }, scaling_);
   }
 

@@ -67,8 +67,11 @@ template <Scalar T> struct CsrMatrix {
   Array<T> values;
 };
 
+/// The same matrix in smaller blocks, whose sides divide those of its own.
+template <Scalar T> CsrMatrix<T> in_blocks_of(BlockShape shape, const CsrMatrix<T>& matrix);
+
 /// The same matrix in blocks of one entry.
-template <Scalar T> CsrMatrix<T> unblocked(const CsrMatrix<T>& matrix);
+template <Scalar T> CsrMatrix<T> unblocked(const CsrMatrix<T>& matrix) { return in_blocks_of({}, matrix); }
 
 /// A pattern's transpose, and for each of its entries the position of the original.
 struct TransposedPattern {
@@ -83,7 +86,8 @@ template <Scalar T> void gather_transposed(const T* from, BlockShape block, std:
 
 template <Scalar T> CsrMatrix<T> transposed(const CsrMatrix<T>& matrix);
 
-/// Whether the leading square part equals its conjugate transpose exactly, in pattern and values.
+/// Whether the leading square part equals its conjugate transpose exactly, in pattern and values. It compares 64-bit
+/// digests of the two triangles, which takes one sweep.
 template <Scalar T> bool is_hermitian(const CsrMatrix<T>& matrix);
 
 }  // namespace partita

@@ -7,7 +7,7 @@
 namespace partita {
 
 namespace detail {
-template <Scalar T> class TunedProduct;
+template <Scalar T> class TunedMatrix;
 }
 
 /// What the tuned copy of a matrix holds.
@@ -90,7 +90,7 @@ private:
   struct Caches;
 
   void revise();
-  const detail::TunedProduct<T>& tuned() const;
+  const detail::TunedMatrix<T>& tuned() const;
   double multiply(T alpha, const Vector& x, T beta, Vector& y, bool with_dot) const;
 
   Partition rows_;
@@ -101,26 +101,15 @@ private:
   std::unique_ptr<Caches> caches_;
 };
 
-/// Overwrites a matrix of the same pattern with `factor` times `from`, in another scalar type.
+/// `factor` times the matrix, in another scalar type.
 template <Scalar To, Scalar From>
   requires(is_complex<To> || !is_complex<From>)
-void convert(const PartitionedSparseMatrix<From>& from, PartitionedSparseMatrix<To>& to, Real<From> factor = 1) {
-  if (from.pattern() != to.pattern() || from.block() != to.block()) {
-    throw LocalError("a matrix can be converted only into one of its own pattern");
-  }
-  to.write_values([&, source = from.values().data()](View<To> values) {
-    To* const target = values.data();
-    for_each_index(
-        "partita::convert", values.size(),
-        KOKKOS_LAMBDA(Offset k) { target[k] = static_cast<To>(source[k] * factor); });
-  });
-}
-
-/// The same as a new matrix.
-template <Scalar To, Scalar From>
 PartitionedSparseMatrix<To> converted(const PartitionedSparseMatrix<From>& matrix, Real<From> factor = 1) {
   auto result = PartitionedSparseMatrix<To>::blank(matrix.rows(), matrix.columns(), matrix.pattern());
-  convert(matrix, result, factor);
+  result.write_values([&, from = matrix.values()](View<To> to) {
+    for_each_index(
+        "partita::convert", to.size(), KOKKOS_LAMBDA(Offset k) { to[k] = static_cast<To>(from[k] * factor); });
+  });
   return result;
 }
 

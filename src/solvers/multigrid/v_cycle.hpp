@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../../sparse/tuned_matrix.hpp"
 #include "../host_solve.hpp"
 #include "hierarchy.hpp"
 
@@ -13,10 +14,10 @@ template <Scalar T, Scalar F> class VCycle {
 public:
   VCycle(const Hierarchy<T>& hierarchy, const PartitionedSparseMatrix<T>& a)
       : hierarchy_(&hierarchy), root_(hierarchy.to_root.value().to()) {
-    for (const auto [index, step] : std::views::enumerate(hierarchy.steps)) {
-      const PartitionedSparseMatrix<T>& matrix = hierarchy.matrix(index, a);
-      levels_.emplace_back(Matrix::blank(matrix.rows(), matrix.columns(), matrix.pattern()),
-                           converted<F>(step.prolongation), converted<F>(step.restriction));
+    for (const Coarsening<T>& step : hierarchy.steps) {
+      levels_.emplace_back(Matrix(step.prolongation, Storage::general, false),
+                           Matrix(step.restriction, Storage::general, false), Vector(step.prolongation.rows()),
+                           Vector(step.restriction.rows()));
     }
     for (std::size_t level = 0; level <= levels_.size(); ++level) {
       right_sides_.emplace_back(hierarchy.matrix(level, a).rows());
@@ -28,10 +29,18 @@ public:
   void load(const PartitionedSparseMatrix<T>& a, int smoother_degree) {
     unit_ = power_of_two_near(hierarchy_->largest);
     for (const auto [index, level] : std::views::enumerate(levels_)) {
-      convert(hierarchy_->matrix(index, a), level.matrix, 1 / unit_);
+      const PartitionedSparseMatrix<T>& source = hierarchy_->matrix(index, a);
+      const double factor = 1 / unit_;
+      if (level.matrix) {
+        level.matrix->refill(source, factor);
+      } else {
+        level.matrix.emplace(source, Storage::automatic, false, factor);
+      }
+      Vector diagonal(source.rows());
+      transform(diagonal, KOKKOS_LAMBDA(T entry) { return entry * factor; }, source.diagonal());
       const double top = 1.1 * hierarchy_->steps[index].largest_eigenvalue;
-      level.smoother.emplace(level.matrix, ChebyshevOptions{.degree = smoother_degree,
-                                                            .interval = Spectrum{.lowest = top / 8, .highest = top}});
+      level.smoother.emplace(*level.matrix, std::move(diagonal), smoother_degree,
+                             Spectrum{.lowest = top / 8, .highest = top});
     }
   }
 
@@ -45,17 +54,17 @@ public:
   }
 
 private:
-  using Matrix = PartitionedSparseMatrix<F>;
+  using Matrix = TunedMatrix<F>;
   using Vector = PartitionedVector<F>;
 
   struct Level {
-    Matrix matrix;
     Matrix prolongation;
     Matrix restriction;
-    std::optional<ChebyshevIteration<F>> smoother{};
-    mutable Vector residual{matrix.rows()};
+    mutable Vector residual;
     /// A vector of the next level before it is gathered.
-    mutable Vector spread{restriction.rows()};
+    mutable Vector spread;
+    std::optional<Matrix> matrix{};
+    std::optional<ChebyshevIteration<F>> smoother{};
   };
 
   static double power_of_two_near(double value) { return std::isnormal(value) ? std::exp2(std::logb(value)) : 1; }
@@ -70,7 +79,7 @@ private:
     const Level& level = levels_[index];
     const auto& gathering = hierarchy_->steps[index].gathering;
     level.smoother.value().apply(b, x);
-    level.matrix.apply(x, level.residual);
+    level.matrix.value().apply(x, level.residual);
     axpby(1, b, -1, level.residual);
     level.restriction.apply(level.residual, gathering ? level.spread : right_sides_[index + 1]);
     if (gathering) {
@@ -80,7 +89,7 @@ private:
     if (gathering) {
       redistribute_back(gathering->vectors, solutions_[index + 1], level.spread);
     }
-    level.prolongation.apply(1, gathering ? level.spread : solutions_[index + 1], 1, x);
+    level.prolongation.multiply(1, gathering ? level.spread : solutions_[index + 1], 1, x);
     level.smoother.value().improve(b, x);
   }
 
