@@ -9,6 +9,8 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 # GCC reports bounds in branches of Eigen's SIMD loops that small fixed sizes never take.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds>)
+# In a unity build, GCC takes every source for a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # Kernels fuse products and sums only where they say so, and then in loop tails too. Reproducible mode
 # relies on that.
 add_compile_options(-ffp-contract=off)

@@ -51,7 +51,9 @@ foreach(ranks 1 2 3 4 7)
 endforeach()
 partita_add_test(scaling RANKS 64 $<TARGET_FILE:test_solvers> --gtest_filter=Scaling.*)
 
-add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+foreach(check layers manual)
+  add_test(NAME ${check} COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/${check}.cmake)
+endforeach()
 
 add_library(metric_without_overload OBJECT EXCLUDE_FROM_ALL programs/metric_without_overload.cpp)
 target_link_libraries(metric_without_overload PRIVATE partita::partita)

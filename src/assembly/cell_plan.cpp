@@ -57,10 +57,16 @@ std::optional<CsrPattern> find_pattern(const CellList& cells, LocalId row_count,
         }
       }
     });
+    const Offset last_use = std::ssize(uses.values) - 1;
     std::vector<RowState> states(row_count);
     RowState* __restrict const state_of = states.data();
     for (LocalId column = 0; column < column_count; ++column) {
-      for (const Use use : uses[column]) {
+      for (Offset k = uses.offsets[column]; k < uses.offsets[column + 1]; ++k) {
+        __builtin_prefetch(&cells.records[uses.values[std::min(k + 32, last_use)].record]);
+        const CellRecord& coming = cells.records[uses.values[std::min(k + 16, last_use)].record];
+        __builtin_prefetch(cells.rows.data() + coming.first_row);
+        __builtin_prefetch(positions.data() + coming.first_position, 1);
+        const Use use = uses.values[k];
         const CellRecord record = cells.records[use.record];
         const LocalId* __restrict const rows = cells.rows.data() + record.first_row;
         Position* __restrict const place = positions.data() + record.first_position + Offset{use.column} * record.rows;

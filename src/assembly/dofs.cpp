@@ -71,19 +71,38 @@ template <class K> Buffer<K> distinct(std::span<const K> keys, std::span<LocalId
   return distinct_by_hashing(keys, places);
 }
 
-/// The nodes in their own order, or breadth first if that leaves a cell's nodes much further apart than on a grid.
+/// An order of the nodes that keeps those of a cell close in memory: their own if it does, that in which the cells
+/// reach them if cells mostly follow their neighbours, and otherwise breadth first.
 Buffer<LocalId> order_of_nodes(LocalId count, std::span<const Offset> offsets, std::span<const LocalId> nodes) {
   const Offset cells = std::ssize(offsets) - 1;
-  const auto nodes_of = [&](Offset cell) { return nodes.subspan(offsets[cell], offsets[cell + 1] - offsets[cell]); };
+  const auto nodes_from = [&](Offset first, Offset last) {
+    return nodes.subspan(offsets[first], offsets[last] - offsets[first]);
+  };
+  const auto nodes_of = [&](Offset cell) { return nodes_from(cell, cell + 1); };
   constexpr int samples = 1000;
   double spread = 0;
-  for (int k = 0; k < samples && cells > 0; ++k) {
-    if (const auto cell = nodes_of(static_cast<Offset>(noise_of(k) * static_cast<double>(cells))); !cell.empty()) {
-      spread += std::ranges::max(cell) - std::ranges::min(cell);
+  int followers = 0;
+  for (int k = 0; k < samples && count > 4096; ++k) {
+    const auto cell = static_cast<Offset>(noise_of(k) * static_cast<double>(cells));
+    if (const auto own = nodes_of(cell); !own.empty()) {
+      spread += std::ranges::max(own) - std::ranges::min(own);
+      followers +=
+          std::ranges::find_first_of(own, nodes_from(std::max<Offset>(cell - 16, 0), cell)) != own.end() ? 1 : 0;
     }
   }
-  if (spread / samples <= 4096 + 4 * std::pow(count, 2.0 / 3) || !std::in_range<LocalId>(count + cells)) {
+  if (spread / samples <= 4096 + 4 * std::pow(count, 2.0 / 3)) {
     return {std::from_range, std::views::iota(0, count)};
+  }
+  if (followers > samples * 9 / 10 || !std::in_range<LocalId>(count + cells)) {
+    Buffer<LocalId> order;
+    std::vector<bool> is_reached(count);
+    for (const LocalId node : nodes) {
+      if (!is_reached[node]) {
+        is_reached[node] = true;
+        order.push_back(node);
+      }
+    }
+    return order;
   }
   const auto graph = group<LocalId>(count + cells, [&](const auto& link) {
     for (LocalId cell = 0; cell < cells; ++cell) {

@@ -238,6 +238,7 @@ private:
   void index_nodes() {
     narrow<LocalId>(tags_.size(), "the number of nodes");
     mesh_.tags = IdTable(tags_);
+    tags_count_from_one_ = std::ranges::equal(tags_, std::views::iota(1, std::ssize(tags_) + 1));
     for (const auto [node, tag] : std::views::enumerate(tags_)) {
       if (mesh_.tags.finder().find(tag) != node) {
         throw LocalError("node {} is defined twice in this section", tag);
@@ -250,7 +251,8 @@ private:
     const std::span<LocalId> corners(storage.data(), shape.corners);
     for (LocalId& corner : corners) {
       const std::int64_t tag = size("node of an element");
-      corner = mesh_.tags.finder().find(tag);
+      corner = tags_count_from_one_ && tag > 0 && tag <= std::ssize(tags_) ? static_cast<LocalId>(tag - 1)
+                                                                           : mesh_.tags.finder().find(tag);
       if (corner == absent) {
         throw LocalError("an element uses node {}, which the file has not defined", tag);
       }
@@ -303,6 +305,7 @@ private:
   bool is_binary_ = false;
   bool has_short_sizes_ = false;
   Buffer<GlobalId> tags_;
+  bool tags_count_from_one_ = false;
   std::map<std::pair<int, int>, std::vector<int>> groups_of_entity_;
   GmshContents mesh_;
 };

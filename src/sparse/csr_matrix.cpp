@@ -105,7 +105,7 @@ template <Scalar T> bool is_hermitian(const CsrMatrix<T>& matrix) {
   const auto digest = [](std::uint64_t i, std::uint64_t j, T entry) {
     const auto bits = [](Real<T> part) { return static_cast<std::uint64_t>(std::bit_cast<BitsOf<Real<T>>>(part + 0)); };
     const T lower = i < j ? conjugate(entry) : entry;
-    const std::uint64_t place = scramble(std::min(i, j) << 32U | std::max(i, j));
+    const std::uint64_t place = (std::min(i, j) << 32U | std::max(i, j)) * scramble(0);
     const std::uint64_t hash =
         scramble((is_complex<T> ? scramble(place ^ bits(std::imag(lower))) : place) ^ bits(std::real(lower)));
     return i < j ? -hash : i > j || std::imag(entry) != 0 ? hash : 0;

@@ -17,15 +17,15 @@ std::atomic<std::uint64_t> last_revision;
 
 }  // namespace
 
-/// What is derived from the values when it is first needed, with the revision that it was derived from.
+/// What is derived from the values when it is first needed.
 template <Scalar T> struct PartitionedSparseMatrix<T>::Caches {
+  /// Its layout outlasts new values.
   std::optional<detail::TunedMatrix<T>> tuned;
-  std::uint64_t tuned_revision = 0;
+  bool tuned_is_stale = false;
   /// This rank's rows transposed: one row per local column.
   std::optional<detail::TunedProduct<T>> transposed;
-  std::uint64_t transposed_revision = 0;
   std::optional<Vector> diagonal;
-  std::uint64_t diagonal_revision = 0;
+  std::optional<bool> is_hermitian;
 };
 
 template <Scalar T>
@@ -64,7 +64,18 @@ template <Scalar T>
 PartitionedSparseMatrix<T>& PartitionedSparseMatrix<T>::operator=(PartitionedSparseMatrix&&) noexcept = default;
 template <Scalar T> PartitionedSparseMatrix<T>::~PartitionedSparseMatrix() = default;
 
-template <Scalar T> void PartitionedSparseMatrix<T>::revise() { revision_ = ++last_revision; }
+template <Scalar T> void PartitionedSparseMatrix<T>::revise() {
+  revision_ = ++last_revision;
+  caches_->tuned_is_stale = true;
+  caches_->transposed.reset();
+  caches_->diagonal.reset();
+  caches_->is_hermitian.reset();
+}
+
+template <Scalar T> bool PartitionedSparseMatrix<T>::is_locally_hermitian() const {
+  std::optional<bool>& known = caches_->is_hermitian;
+  return known ? *known : known.emplace(rows_.fingerprint() == columns_.fingerprint() && is_hermitian(local_));
+}
 
 template <Scalar T> void PartitionedSparseMatrix<T>::prefer(Storage storage) {
   storage_ = storage;
@@ -76,10 +87,10 @@ template <Scalar T> const detail::TunedMatrix<T>& PartitionedSparseMatrix<T>::tu
   const bool reproducible = comm().options().reproducible;
   if (!copy || (copy->local().form() == detail::Form::whole_rows) != reproducible) {
     copy.emplace(*this, storage_, reproducible);
-  } else if (caches_->tuned_revision != revision_) {
+  } else if (caches_->tuned_is_stale) {
     copy->refill(*this);
   }
-  caches_->tuned_revision = revision_;
+  caches_->tuned_is_stale = false;
   return *copy;
 }
 
@@ -113,9 +124,8 @@ void PartitionedSparseMatrix<T>::apply_transpose(T alpha, const Vector& x, T bet
   }
   require_same_own_ids(rows_, "the matrix's rows", x.partition(), "x");
   std::optional<detail::TunedProduct<T>>& copy = caches_->transposed;
-  if (!copy || caches_->transposed_revision != revision_) {
+  if (!copy) {
     copy.emplace(transposed(local_), rows_.map(Memory::host), detail::Form::general);
-    caches_->transposed_revision = revision_;
   }
   Vector sums(columns_);
   sums.contribute(
@@ -140,11 +150,11 @@ template <Scalar T> void PartitionedSparseMatrix<T>::apply_adjoint(T alpha, cons
 
 template <Scalar T> PartitionedVector<T> PartitionedSparseMatrix<T>::diagonal() const {
   require_same_own_ids(rows_, "the matrix's rows", columns_, "its columns");
-  if (caches_->diagonal && caches_->diagonal_revision == revision_) {
+  if (caches_->diagonal) {
     return *caches_->diagonal;
   }
   Vector& result = caches_->diagonal.emplace(rows_);
-  caches_->diagonal_revision = revision_;
+
   T* const to = result.mutable_own().data();
   const Offset* const offsets = pattern().offsets.device.data();
   const LocalId* const indices = pattern().indices.device.data();

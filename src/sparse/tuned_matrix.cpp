@@ -11,10 +11,9 @@ template <Scalar T> Form form_for(const PartitionedSparseMatrix<T>& a, Storage s
   }
   // Within the cache, a triangle's scattered writes cost more than its fewer bytes save.
   constexpr std::size_t cached_bytes = std::size_t{3} << 20U;
-  const bool tries_triangle = !on_gpu && a.rows().fingerprint() == a.columns().fingerprint() &&
-                              storage != Storage::general &&
+  const bool tries_triangle = !on_gpu && storage != Storage::general &&
                               (storage == Storage::triangle || a.values().size() * sizeof(T) > cached_bytes);
-  return tries_triangle && is_hermitian(a.local()) ? Form::triangle : Form::general;
+  return tries_triangle && a.is_locally_hermitian() ? Form::triangle : Form::general;
 }
 
 }  // namespace

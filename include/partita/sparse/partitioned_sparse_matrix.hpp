@@ -82,6 +82,8 @@ public:
   /// Describes the storage that this rank's products run on.
   std::string format() const;
   void prefer(Storage storage);
+  /// Whether this rank's own rows by its own columns are exactly Hermitian.
+  bool is_locally_hermitian() const;
 
   /// The storage, for algorithms that only read it.
   const CsrMatrix<T>& local() const { return local_; }
