@@ -67,7 +67,8 @@ Buffer<KeyVerdict> settle_keys(const Communicator& comm, std::span<const K> keys
   const Buffer<Claim> claims = agree(comm, [&] { return merged_claims(kept, incoming); });
   auto by_key = claims | std::views::chunk_by([&](Claim a, Claim b) { return kept[a.slot] == kept[b.slot]; });
 
-  // The keys that one set of ranks shares are dealt to them in equal, consecutive runs.
+  // The keys that one set of ranks shares are dealt to them in equal, consecutive runs. Each keeper rounds
+  // differently, so that the remainders even out.
   struct Shared {
     Offset count = 0;
     Offset dealt = 0;
@@ -97,7 +98,7 @@ Buffer<KeyVerdict> settle_keys(const Communicator& comm, std::span<const K> keys
     int owner = group.front().rank;
     if (group.size() > 1) {
       Shared& run = shared_by(group);
-      owner = rivals[(2 * run.dealt++ + 1) * std::ssize(rivals) / (2 * run.count)];
+      owner = rivals[(run.dealt++ * std::ssize(rivals) + comm.rank() % std::ssize(rivals)) / run.count];
     }
     for (const Claim claim : group) {
       verdicts[claim.slot] = {.ordinal = ordinal, .owner = owner};

@@ -43,7 +43,7 @@ template <Scalar T> struct LocalFactor {
 template <Scalar T> struct RowSink {
   /// Whether the pattern is still to be found.
   bool is_first;
-  /// Given the sorted columns if `is_first`, returns the columns and the place for their blocks.
+  /// Given the sorted columns if `is_first`, returns a lasting copy of them, and the place for their blocks.
   std::function<std::pair<std::span<const LocalId>, T*>(int part, LocalId row, std::span<const LocalId> found)> open;
 };
 
@@ -166,7 +166,8 @@ template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(F
       page.indices.append_range(found);
       page.values.resize(page.indices.size() * block.size());
       offsets[row + 1] = std::ssize(found);
-      return std::pair(found, page.values.data() + page.values.size() - found.size() * block.size());
+      return std::pair(std::span<const LocalId>(page.indices).last(found.size()),
+                       page.values.data() + page.values.size() - found.size() * block.size());
     };
     multiply_locally<T>(local, static_cast<int>(pages.size()), {.is_first = true, .open = open});
     std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
