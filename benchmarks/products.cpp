@@ -15,7 +15,7 @@ constexpr auto general_product = "matrix product, general";
 constexpr auto cg_iteration = "CG + Jacobi iteration";
 constexpr auto cg_solve = "CG + Jacobi solve, with tuning";
 constexpr auto reproducible_iteration = "CG iteration, reproducible";
-constexpr int iterations = 40;
+constexpr int cg_iterations = 40;
 
 struct Targets {
   double symmetric = 1;
@@ -65,7 +65,8 @@ void time_cg(const Harness& harness, const Job& job, const Matrix& a, const std:
   if (!harness.wants(job.name)) {
     return;
   }
-  const SolveOptions options{.relative_tolerance = tolerance, .max_iterations = tolerance == 0 ? iterations : 100'000};
+  const SolveOptions options{.relative_tolerance = tolerance,
+                             .max_iterations = tolerance == 0 ? cg_iterations : 100'000};
   const Vector b = rough_vector(a.rows(), 2);
   Vector x(a.rows());
   const Jacobi jacobi(a);
@@ -107,13 +108,14 @@ void time_reproducible(const Harness& harness, const Job& job, const Matrix& sym
     return;
   }
   const Matrix plain = skewed(symmetric, 1e-14);
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): each keeps its own tuned copy.
   const Matrix ordered = plain;
   const Vector b = rough_vector(plain.rows(), 2);
   Vector x(plain.rows());
   const Jacobi jacobi(plain);
   const auto iterate = [&](const Matrix& a, bool reproducible) {
     harness.world().set_options({.reproducible = reproducible});
-    solve(a, b, x, jacobi, {.relative_tolerance = 0, .max_iterations = iterations});
+    solve(a, b, x, jacobi, {.relative_tolerance = 0, .max_iterations = cg_iterations});
     harness.world().set_options({});
   };
   harness.compare(job, [&] { iterate(ordered, true); },
@@ -125,7 +127,7 @@ void time_definite(const Harness& harness, const std::string& input, const Matri
                           [&](auto job) { return harness.wants(job); })) {
     const std::vector<Format> formats = formats_of(a, true);
     time_product(harness, {symmetric_product, input, targets.symmetric}, a, formats);
-    time_cg(harness, {cg_iteration, input, targets.iteration, iterations}, a, formats, 0);
+    time_cg(harness, {cg_iteration, input, targets.iteration, cg_iterations}, a, formats, 0);
     if (a.entry_count() < 1'000'000) {
       time_cg(harness, {cg_solve, input, 1}, a, formats, 1e-8);
     }
@@ -134,7 +136,7 @@ void time_definite(const Harness& harness, const std::string& input, const Matri
     const Matrix general = skewed(a, 0.1);
     time_product(harness, {general_product, input, targets.general}, general, formats_of(general, false));
   }
-  time_reproducible(harness, {reproducible_iteration, input, targets.reproducible, iterations}, a);
+  time_reproducible(harness, {reproducible_iteration, input, targets.reproducible, cg_iterations}, a);
 }
 
 }  // namespace

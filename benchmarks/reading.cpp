@@ -12,15 +12,15 @@
 namespace partita::bench {
 namespace {
 
-constexpr auto job = "read Matrix Market";
+constexpr auto reading_job = "read Matrix Market";
 
 void time_file(const Harness& harness, const std::string& input, const std::filesystem::path& path, double target) {
   Eigen::SparseMatrix<double> theirs;
   const auto load = [&] { Eigen::loadMarket(theirs, path.string()); };
   const auto read = [&] { return read_matrix_market<double>(harness.world(), path); };
   load();
-  require_close(job, read().frobenius_norm(), theirs.norm());
-  harness.compare({job, input, target}, read, {{"Eigen loadMarket", load}});
+  require_close(reading_job, read().frobenius_norm(), theirs.norm());
+  harness.compare({reading_job, input, target}, read, {{"Eigen loadMarket", load}});
 }
 
 /// Writes by columns with 17 digits, as the public collections do.
@@ -37,7 +37,7 @@ void write_by_columns(const std::filesystem::path& path, const PartitionedSparse
 }  // namespace
 
 void reading(const Harness& harness) {
-  if (!harness.wants(job) || harness.world().size() > 1) {
+  if (!harness.wants(reading_job) || harness.world().size() > 1) {
     return;
   }
   const auto path = std::filesystem::temp_directory_path() / compose("partita-bench-{:x}.mtx", std::random_device()());

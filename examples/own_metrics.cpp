@@ -5,6 +5,7 @@
 #include <print>
 
 namespace mine {
+namespace {
 
 struct Canberra {
   template <class V> KOKKOS_FUNCTION auto term(V x, V y) const {
@@ -36,6 +37,7 @@ auto reduce_for_distance(Lead lead, partita::Reduction& reduction, Lead::Stretch
   return reduction.fold(lead, partial);
 }
 
+}  // namespace
 }  // namespace mine
 
 int main(int argc, char** argv) {

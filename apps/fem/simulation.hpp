@@ -21,8 +21,8 @@ public:
   using Value = KnownSolution<Law>::Value;
 
   /// A `known` solution replaces the constant `source`, and gives the boundary its values and fluxes.
-  Simulation(const partita::Mesh& mesh, const Law& law, const Value& source, std::optional<KnownSolution<Law>> known)
-      : mesh_(&mesh), dofs_(mesh.cells.with_components(components)), law_(law), source_(source),
+  Simulation(const partita::Mesh& mesh, Law law, Value source, std::optional<KnownSolution<Law>> known)
+      : mesh_(&mesh), dofs_(mesh.cells.with_components(components)), law_(std::move(law)), source_(std::move(source)),
         known_(std::move(known)) {}
 
   /// The system with the named groups fixed, or with none named, the whole boundary.

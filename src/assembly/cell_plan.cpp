@@ -16,8 +16,8 @@ struct CellList {
     records.push_back({.first_position = positions,
                        .first_row = std::ssize(rows),
                        .cell = cell,
-                       .rows = narrow<std::uint16_t>(row_nodes.size(), "the number of a cell's nodes"),
-                       .columns = narrow<std::uint16_t>(column_nodes.size(), "the number of a cell's nodes")});
+                       .rows = narrow<std::int16_t>(row_nodes.size(), "the number of a cell's nodes"),
+                       .columns = narrow<std::int16_t>(column_nodes.size(), "the number of a cell's nodes")});
     rows.append_range(row_nodes);
     column_lists.push_back(column_nodes.data() == row_nodes.data() ? nullptr : column_nodes.data());
     positions += std::ssize(row_nodes) * std::ssize(column_nodes);
@@ -217,6 +217,7 @@ const CellColouring& CellPlan::colouring(std::size_t stage) const {
     return *known;
   }
   const Range all = stages[stage].records;
+  // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is static in Kokkos 3 only.
   const Offset chunk_size = on_gpu ? 1 : ExecutionSpace().concurrency() == 1 ? all.size() : 256;
   Buffer<Range> waiting;
   for (Offset first = all.begin; first < all.end; first += chunk_size) {

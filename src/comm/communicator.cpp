@@ -17,7 +17,7 @@ using detail::check;
 namespace {
 
 /// Every collective call of a checked build starts here, so mismatched calls still meet each other.
-void require_same_call(const Communicator& comm, std::string_view name, std::uint64_t detail) {
+[[maybe_unused]] void require_same_call(const Communicator& comm, std::string_view name, std::uint64_t detail) {
   const auto key = static_cast<std::int64_t>(hash_of(std::hash<std::string_view>{}(name), detail) >> 1U);
   std::array extremes{key, -key};
   check(MPI_Allreduce(MPI_IN_PLACE, extremes.data(), 2, MPI_INT64_T, MPI_MAX, comm.native()), "MPI_Allreduce");

@@ -53,7 +53,7 @@ bool all_ranks_arrive(const Communicator& comm) {
   return arrived != 0;
 }
 
-int run_body(const std::function<int(Communicator)>& body) {
+int run_body(const std::function<int(const Communicator&)>& body) {
   const Communicator world(MPI_COMM_WORLD);
   const Communicator meeting_place(MPI_COMM_WORLD);
   try {
@@ -89,7 +89,8 @@ bool mpi_is_running() {
   return finalized == 0 && mpi_has_started();
 }
 
-void abort_job(std::string_view message) {
+// NOLINTNEXTLINE(bugprone-exception-escape): if printing fails, terminating ends the job too.
+void abort_job(std::string_view message) noexcept {
   int rank = 0;
   if (mpi_is_running()) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -104,7 +105,7 @@ void abort_job(std::string_view message) {
   std::_Exit(abort_status);
 }
 
-int detail::run(int& argc, char** argv, const std::function<int(Communicator)>& body) {
+int detail::run(int& argc, char** argv, const std::function<int(const Communicator&)>& body) {
   const bool owns_mpi = !mpi_has_started();
   try {
     start_mpi();

@@ -30,7 +30,8 @@ struct Bin {
 
   explicit Bin(int unit_exponent)
       : exponent(std::max(unit_exponent, -1074)),
-        constant(std::bit_cast<double>((std::uint64_t(exponent + 1075) << 52U) | (std::uint64_t{1} << 51U))) {}
+        constant(
+            std::bit_cast<double>((static_cast<std::uint64_t>(exponent + 1075) << 52U) | (std::uint64_t{1} << 51U))) {}
 
   /// Returns what is left of the terms.
   Doubles take(Doubles terms) {

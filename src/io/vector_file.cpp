@@ -21,8 +21,7 @@ struct TextHead {
 /// A line that starts like a number is data, even if it is malformed. Skipping it would lose an entry.
 bool is_title(std::string_view line) {
   const std::string_view word = Words(line).word();
-  return std::string_view("0123456789+-.").find(word.front()) == std::string_view::npos &&
-         !detail::parse_unusual_number(word);
+  return !std::string_view("0123456789+-.").contains(word.front()) && !detail::parse_unusual_number(word);
 }
 
 /// Passes over blank lines, comments and one title.

@@ -78,6 +78,7 @@ HostArray<std::byte> ForestChannel::snapshot() const {
     return slots.on_host();
   };
   const std::size_t bytes = from_->slot_count() * shape_.slot_bytes;
+  // NOLINTNEXTLINE(bugprone-branch-clone): the two differ on a GPU.
   return shape_.memory == Memory::host ? take(HostArray<std::byte>("snapshot", bytes, std::byte{}))
                                        : take(Array<std::byte>("snapshot", bytes, std::byte{}));
 }
@@ -95,7 +96,8 @@ void ForestChannel::begin(std::span<const Flow> flows, std::optional<Op> op, boo
   const Flow& first = flows.front();
   Region send;
   if (usable_in_place(*from_, first.from)) {
-    send = {.base = const_cast<std::byte*>(first.from.data), .segments = &*from_->in_place, .memory = shape_.memory};
+    send = {
+        .base = const_cast<std::byte*>(first.from.data), .segments = &from_->in_place.value(), .memory = shape_.memory};
   } else {
     pack(sent_.for_kernels());
     sent_.copy_to_mpi();
@@ -103,8 +105,9 @@ void ForestChannel::begin(std::span<const Flow> flows, std::optional<Op> op, boo
   }
   receives_in_place_ = !op && usable_in_place(*to_, first.to);
   fence(shape_.memory);
-  start(send, receives_in_place_ ? Region{.base = first.to.data, .segments = &*to_->in_place, .memory = shape_.memory}
-                                 : received_.for_mpi());
+  start(send, receives_in_place_
+                  ? Region{.base = first.to.data, .segments = &to_->in_place.value(), .memory = shape_.memory}
+                  : received_.for_mpi());
 }
 
 void ForestChannel::finish() {

@@ -18,11 +18,11 @@ auto ghost_entries(const Partition& rows, const CsrPattern& pattern, const auto&
 
 }  // namespace
 
-Shipment::Shipment(const Partition& rows, const Partition& old_columns, const CsrPattern& pattern)
+Shipment::Shipment(const Partition& rows, Partition old_columns, const CsrPattern& pattern)
     : route(rows.comm(),
             ghost_entries(rows, pattern,
                           [ids = rows.nodes().map(Memory::host)](LocalId row, LocalId) { return ids.owner(row); })),
-      columns(old_columns) {
+      columns(std::move(old_columns)) {
   const IdMap row_ids = rows.map(Memory::host);
   const auto leaving = ghost_entries(rows, pattern, [&, ids = columns.map(Memory::host)](LocalId row, LocalId column) {
     return std::array{row_ids.global_node(row), ids.global_node(column)};

@@ -14,7 +14,7 @@ struct Shipment {
 
   /// `pattern` has a row per local node of `rows`, and its columns are the local nodes of `old_columns`.
   /// Item `k` of the route is the `k`-th entry of its ghost rows. Collective.
-  Shipment(const Partition& rows, const Partition& old_columns, const CsrPattern& pattern);
+  Shipment(const Partition& rows, Partition old_columns, const CsrPattern& pattern);
 
   /// The plan that delivers the value of item `k` to the position of the `k`-th arrival. Collective.
   StarForest delivery(std::span<const LocalId> positions) const;

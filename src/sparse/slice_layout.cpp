@@ -80,6 +80,7 @@ private:
   /// Finds the diagonals that the rows lie on. Gives up past `most`, or if a row's columns do not ascend.
   bool find_diagonals(std::span<const Row> rows, Offset most) {
     diagonals_.clear();
+    // NOLINTNEXTLINE(readability-use-anyofallof): the loop merges as it goes.
     for (const Row& row : rows) {
       const auto own = diagonals_of(row);
       if (own.size() == diagonals_.size() && differences(own) == 0) {

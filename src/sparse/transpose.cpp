@@ -8,8 +8,8 @@
 
 namespace partita {
 
-Transposition::Transposition(const Partition& rows, const Partition& columns, const CsrPattern& pattern)
-    : original_(pattern), rows_(columns), columns_(rows) {
+Transposition::Transposition(const Partition& rows, Partition columns, const CsrPattern& pattern)
+    : original_(pattern), rows_(std::move(columns)), columns_(rows) {
   const Phase phase("transpose set-up");
   const TransposedPattern local = agree(rows.comm(), [&] { return TransposedPattern(pattern); });
   const detail::Shipment shipment(rows_, rows.without_ghosts(), local.pattern);

@@ -30,7 +30,8 @@ OperandCheck::OperandCheck(Reduction& reduction, std::span<const Operand> operan
         std::ranges::find_if(operands, [&](const Operand& operand) { return operand.size != first.size; });
     LocalSums<4> mismatch;
     if (other != operands.end()) {
-      mismatch.rounded = {1, Wide(reduction.comm().rank()), Wide(first.size), Wide(other->size)};
+      mismatch.rounded = {1, static_cast<Wide>(reduction.comm().rank()), static_cast<Wide>(first.size),
+                          static_cast<Wide>(other->size)};
     }
     mismatches_.emplace(reduction.sum(mismatch));
   }

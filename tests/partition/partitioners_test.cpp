@@ -64,7 +64,7 @@ TEST(Metis, CutsFewEdges) {
     return;
   }
   const Quality quality = quality_of(partition, partition_graph(partition, edges, 4), 4);
-  EXPECT_LE(quality.largest, points / 4 * 1.05);
+  EXPECT_LE(quality.largest, 1.05 * points / 4);
   EXPECT_LE(quality.cut_edges, 54);  // The best cut has 36 edges, and a random one about 400.
 }
 

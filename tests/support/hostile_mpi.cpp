@@ -12,6 +12,7 @@
 namespace {
 
 void refuse(const char* what) {
+  // NOLINTNEXTLINE(modernize-use-std-print): a preloaded library stays small.
   std::fprintf(stderr, "hostile MPI refuses %s\n", what);
   std::_Exit(EXIT_FAILURE);
 }

@@ -9,6 +9,7 @@ namespace {
 
 /// Rank 0 prints the usual report. The others speak only of their failures.
 class FailurePrinter : public testing::EmptyTestEventListener {
+public:
   void OnTestPartResult(const testing::TestPartResult& result) override {
     if (result.failed()) {
       std::println(stderr, "rank {}: {}:{}: {}", partita::test::rank(),

@@ -15,7 +15,7 @@ namespace detail {
 /// Owns the one packed copy that MPI reduces in place.
 template <class T, class Encoding> class PackedReduction final : public Operation {
 public:
-  PackedReduction(Communicator comm, HostArray<T> input, Strided<T> output, Encoding encoding)
+  PackedReduction(Communicator comm, const HostArray<T>& input, Strided<T> output, Encoding encoding)
       : Operation(std::move(comm)), output_(output), encoding_(encoding) {
     wire_ = convert<Wire>(input, [&](T value) { return encoding_.encode(value); });
   }

@@ -37,6 +37,7 @@ inline int thread_count(Offset work) {
   if (work < 2 * work_per_thread) {
     return 1;
   }
+  // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is static in Kokkos 3 only.
   const Offset available = Kokkos::DefaultHostExecutionSpace().concurrency();
   return static_cast<int>(std::min(available, work / work_per_thread));
 }
@@ -71,7 +72,8 @@ void for_each_index(const char* label, Memory memory, std::integral auto count, 
     }
   }
   for_each_range(label, count, [&body](Range range) {
-    const Body local = body;  // A local copy tells the compiler that stores cannot change it.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the compiler knows that stores cannot change a copy.
+    const Body local = body;
 #ifndef __clang__
 #pragma GCC ivdep
 #endif

@@ -48,7 +48,7 @@ template <class P> struct Quotient {
       using Bits = Pack<std::uint64_t, P::width>;
       constexpr double smallest = std::numeric_limits<double>::min();
       constexpr std::uint64_t fraction = (std::uint64_t{1} << fraction_bits) - 1;
-      constexpr std::uint64_t one = std::bit_cast<std::uint64_t>(1.0);
+      constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
       const auto x_bits = bits_as<std::uint64_t>(where(x < smallest, x * 0x1p60, x)).lanes;
       const auto y_bits = bits_as<std::uint64_t>(where(y < smallest, y * 0x1p60, y)).lanes;
       // The difference of two doubles' bits is the base-2 logarithm of their quotient, to within 0.09.
@@ -123,7 +123,8 @@ template <RealPack P> PARTITA_INLINE P exp(P x) {
   if constexpr (P::width == 1) {
     return std::exp(x.lanes);
   } else {
-    constexpr double ln2_high = 0x1.62e42fefap-1;  // Its product with any exponent is exact.
+    // NOLINTNEXTLINE(modernize-use-std-numbers): cut short, so that its product with any exponent is exact.
+    constexpr double ln2_high = 0x1.62e42fefap-1;
     constexpr double ln2_low = 0x1.cf79abc9e3b39p-40;
     constexpr std::array<double, 14> series = [] {
       std::array<double, 14> inverse_factorials{1};

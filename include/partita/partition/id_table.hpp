@@ -85,6 +85,7 @@ struct IdMap {
       return own.find(node);
     }
     const std::uint64_t offset = static_cast<std::uint64_t>(node) - static_cast<std::uint64_t>(first_own_node);
+    // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): one comparison tests both ends.
     return offset < static_cast<std::uint64_t>(own_nodes) ? static_cast<LocalId>(offset) : absent;
   }
 

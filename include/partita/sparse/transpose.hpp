@@ -18,7 +18,7 @@ public:
   template <Scalar T> void update(const PartitionedSparseMatrix<T>& a, PartitionedSparseMatrix<T>& result) const;
 
 private:
-  Transposition(const Partition& rows, const Partition& columns, const CsrPattern& pattern);
+  Transposition(const Partition& rows, Partition columns, const CsrPattern& pattern);
 
   CsrPattern original_;
   Partition rows_;

@@ -68,11 +68,14 @@ template <Scalar T> struct Multigrid {
   void load(const Matrix& a) {
     const bool is_safe = hierarchy.largest <= most_condition_in_single * hierarchy.smallest && !hierarchy.steps.empty();
     const auto load_as = [&]<class Cycle>(std::type_identity<Cycle>) {
-      Cycle* const known = std::get_if<Cycle>(&cycle);
+      auto* const known = std::get_if<Cycle>(&cycle);
       (known != nullptr ? *known : cycle.template emplace<Cycle>(hierarchy, a)).load(a, options.smoother_degree);
     };
-    options.precision == Precision::automatic&& is_safe ? load_as(std::type_identity<Single>{})
-                                                        : load_as(std::type_identity<Full>{});
+    if (is_safe && options.precision == Precision::automatic) {
+      load_as(std::type_identity<Single>{});
+    } else {
+      load_as(std::type_identity<Full>{});
+    }
   }
 
   using Full = VCycle<T, T>;

@@ -44,7 +44,7 @@ std::optional<Partition> gathered(const Partition& coarse, const Partition& fine
   return partition_by_colour(coarse, colours);
 }
 
-template <Scalar T> double smallest_nonzero(PartitionedVector<T> x) {
+template <Scalar T> double smallest_nonzero(const PartitionedVector<T>& x) {
   PartitionedVector<Real<T>> sizes(x.partition());
   transform(
       sizes,

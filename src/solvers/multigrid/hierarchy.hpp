@@ -39,9 +39,10 @@ template <Scalar T> struct Coarsening {
 template <Scalar T> struct Hierarchy {
   using Matrix = PartitionedSparseMatrix<T>;
 
-  Hierarchy(const Matrix& a, std::span<const PartitionedVector<T>> modes, const AmgOptions& options);
+  Hierarchy(const Matrix& a, std::span<const PartitionedVector<T>> given, const AmgOptions& options);
   void refresh(const Matrix& a);
 
+  const Matrix& matrix(std::size_t level, const Matrix&& first) const = delete;
   const Matrix& matrix(std::size_t level, const Matrix& first) const {
     return level == 0 ? first : steps[level - 1].coarse();
   }

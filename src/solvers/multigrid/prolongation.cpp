@@ -98,10 +98,9 @@ template <Scalar T> struct Smoothing {
       sum_for(home);
       for (Offset k = pattern.row(row).begin, end = pattern.row(row).end; k < end; ++k) {
         const LocalId node = pattern.indices.host[k];
-        const bool spreads =
-            couplings->is_strong(couplings->template strength<Size>(row, k)) &
-            (aggregate_of[node] !=
-             absent);  // NOLINT(readability-implicit-bool-conversion): a branch would be unpredictable.
+        const bool is_strong = couplings->is_strong(couplings->template strength<Size>(row, k));
+        // NOLINTNEXTLINE(readability-implicit-bool-conversion): a branch would be unpredictable.
+        const bool spreads = is_strong & (aggregate_of[node] != absent);
         add_product<Size, Size, Count>(&couplings->values[k * size * size], &modes[Offset{node} * size * m],
                                        sum_for(spreads ? aggregate_of[node] : home), size, size, m);
       }

@@ -21,8 +21,8 @@ struct CellRecord {
   Offset first_position;
   Offset first_row;
   LocalId cell;
-  std::uint16_t rows;
-  std::uint16_t columns;
+  std::int16_t rows;
+  std::int16_t columns;
 };
 
 /// Consecutive records of one set of cells.

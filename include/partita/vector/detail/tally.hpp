@@ -62,7 +62,7 @@ template <class Measure, class... T>
 using WideTally = decltype(terms_at<Wide, 1>(std::declval<Measure>(), 0, std::declval<const T*>()...));
 
 /// Whether a result may have lost its value to overflow or underflow.
-inline bool is_suspect(Wide value) { return !(std::fabs(value) >= tiny_sum && std::isfinite(value)); }
+inline bool is_suspect(Wide value) { return std::fabs(value) < tiny_sum || !std::isfinite(value); }
 
 template <class V, std::size_t S, std::size_t M> bool is_suspect(const Tally<V, S, M>& total) {
   const auto suspect = [](V value) { return is_suspect(value[0]); };
