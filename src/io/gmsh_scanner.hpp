@@ -31,7 +31,7 @@ public:
 
   /// The rest of this line, without its ending.
   std::string_view line() {
-    std::string_view text = take(std::min(rest_.find('\n'), rest_.size()));
+    std::string_view text = take(std::min(rest_.find_first_of("\r\n"), rest_.size()));
     text.remove_suffix(text.size() - (text.find_last_not_of(space) + 1));
     return text;
   }
@@ -55,6 +55,7 @@ public:
   /// The numbers from the next line to the end of the section are binary.
   void start_binary() {
     line();
+    skip("\r");
     skip("\n");
     is_binary_ = has_been_binary_ = true;
   }

@@ -35,7 +35,7 @@ Value choose(Words& words, std::string_view what, std::initializer_list<std::pai
 void parse_banner(std::string_view line, MatrixMarketHeader& header) {
   const std::string text = uncommented(line);
   Words words(text);
-  words.word();
+  choose<bool>(words, "first word", {{"matrixmarket", true}});
   choose<bool>(words, "object", {{"matrix", true}});
   header.is_array = choose<bool>(words, "layout", {{"coordinate", false}, {"array", true}});
   header.field = choose<Field>(words, "field",
@@ -80,7 +80,7 @@ void parse_sizes(Words words, MatrixMarketHeader& header) {
 
 }  // namespace
 
-bool is_market_banner(std::string_view line) { return Words(uncommented(line)).word() == "matrixmarket"; }
+bool is_market_banner(std::string_view line) { return Words(uncommented(line)).word().starts_with("matrixmarket"); }
 
 MatrixMarketHeader read_market_header(TextFile& file) {
   MatrixMarketHeader header;

@@ -42,7 +42,7 @@ protected:
 
 TEST_F(GmshFiles, BothVersionsGiveTheSameMeshHoweverTheyAreSaved) {
   for (const std::string& contents : {version_2, version_4, "\xEF\xBB\xBF" + replaced(version_4, "\n", " \r\n\r\n"),
-                                      version_2 + "$Other\n1 x\n$EndOther"}) {
+                                      replaced(version_2, "\n", "\r"), version_2 + "$Other\n1 x\n$EndOther"}) {
     const Mesh mesh = read(contents);
     EXPECT_EQ(mesh.dimension, 2);
     EXPECT_EQ(all_reduce(world(), mesh.cells.cell_count(), Op::sum), 2);

@@ -74,6 +74,9 @@ TEST_F(MatrixMarket, ABadFileGivesItsLineAndCauseOnEveryRank) {
               HasSubstr("a.mtx:4: entry (1, 2) is given with its mirror"));
   EXPECT_THAT(failure("2 2 0\n", "coordinate real diagonal"), HasSubstr("a.mtx:1: the banner's symmetry"));
   EXPECT_THAT(failure("1 1 1\n1 1 1 1\n", "coordinate complex general"), HasSubstr("cannot be read as real"));
+  EXPECT_THAT(failure("", "array real general\r1 1\r5\r"), HasSubstr("a.mtx:1: lines end in a lone carriage return"));
+  EXPECT_THAT(message_of([&] { return read("%%MatrixMarket\u00a0matrix array real general\n"); }),
+              HasSubstr("a.mtx:1: the banner's first word"));
   EXPECT_THAT(message_of([&] { return read(""); }), HasSubstr("ends before its Matrix Market banner"));
   EXPECT_THAT(message_of([&] { return read_matrix_market<double>(world(), folder.path() / "none"); }),
               HasSubstr("none: cannot open"));

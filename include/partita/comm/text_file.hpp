@@ -30,7 +30,7 @@ public:
   void read_head(const std::predicate<std::string_view> auto& take) {
     const auto failure = failure_of([&] {
       seek(body_start_, size_);
-      for (auto line = next_line(); line && take(*line); line = next_line()) {
+      for (auto line = next_line(); line && take(whole(*line)); line = next_line()) {
         body_start_ = position();
         ++head_lines_;
       }
@@ -73,6 +73,13 @@ private:
     unread_.remove_prefix(length + 1);
     if (line.ends_with('\r')) {
       line.remove_suffix(1);
+    }
+    return line;
+  }
+
+  static std::string_view whole(std::string_view line) {
+    if (const std::size_t cr = line.find('\r'); line.find_first_not_of('\r', cr) != std::string_view::npos) {
+      throw LocalError("lines end in a lone carriage return; save the file with LF or CRLF line ends");
     }
     return line;
   }
