@@ -34,6 +34,11 @@ struct CellList {
   Offset positions = 0;
 };
 
+/// Calls `use(count)`, with a constant for the commonest cells, so that its loops unroll.
+[[gnu::always_inline]] inline void with_node_count(int count, const auto& use) {
+  count == 4 ? use(std::integral_constant<int, 4>{}) : count == 8 ? use(std::integral_constant<int, 8>{}) : use(count);
+}
+
 /// The pattern of the cells, and their positions. Visiting the columns in ascending order
 /// fills each row in order, so nothing is sorted or searched. Gives nothing if `Position` is too small.
 template <class Position>
@@ -70,12 +75,14 @@ std::optional<CsrPattern> find_pattern(const CellList& cells, LocalId row_count,
         const CellRecord record = cells.records[use.record];
         const LocalId* __restrict const rows = cells.rows.data() + record.first_row;
         Position* __restrict const place = positions.data() + record.first_position + Offset{use.column} * record.rows;
-        for (int i = 0; i < record.rows; ++i) {
-          RowState& state = state_of[rows[i]];
-          const LocalId length = state.length + static_cast<LocalId>(state.last_column != column);
-          state = {.last_column = column, .length = length};
-          place[i] = static_cast<Position>(length - 1);
-        }
+        with_node_count(record.rows, [&](auto count) {
+          for (int i = 0; i < count; ++i) {
+            RowState& state = state_of[rows[i]];
+            const LocalId length = state.length + static_cast<LocalId>(state.last_column != column);
+            state = {.last_column = column, .length = length};
+            place[i] = static_cast<Position>(length - 1);
+          }
+        });
       }
     }
     offsets[0] = 0;
@@ -92,9 +99,11 @@ std::optional<CsrPattern> find_pattern(const CellList& cells, LocalId row_count,
     for (int i = 0; i < record.rows; ++i) {
       LocalId* __restrict const row = indices.data() + offsets[cells.rows[record.first_row + i]];
       const Position* const place = positions.data() + record.first_position + i;
-      for (int j = 0; j < record.columns; ++j) {
-        row[place[j * record.rows]] = column_nodes[j];
-      }
+      with_node_count(record.columns, [&](auto count) {
+        for (int j = 0; j < count; ++j) {
+          row[place[j * record.rows]] = column_nodes[j];
+        }
+      });
     }
   }
   return CsrPattern{.columns = column_count, .offsets = Mirrored(offsets), .indices = Mirrored(indices)};

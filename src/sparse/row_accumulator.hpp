@@ -83,8 +83,10 @@ private:
       const FactorRow<T> right = row(k);
       for (const T* block = right.values; const LocalId column : right.columns) {
         if constexpr (Tracks) {
-          *next = column;
-          next += std::to_underlying(std::exchange(marks[column], Mark::seen));
+          if (marks[column] == Mark::unseen) [[unlikely]] {
+            marks[column] = Mark::seen;
+            *next++ = column;
+          }
         }
 #pragma GCC unroll 6
         for (int j = 0; j < width; ++j) {

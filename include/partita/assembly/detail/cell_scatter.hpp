@@ -48,52 +48,76 @@ template <Scalar T> struct CellScatter {
     } else {
       compute(record.cell, fe);
     }
-    if constexpr (What != Outputs::vector) {
-      if (mirror != Mirror::none) {
-        make_mirrored(scratch, height);
-      }
-      short_positions != nullptr ? add_matrix(record, short_positions, scratch)
-                                 : add_matrix(record, long_positions, scratch);
-    }
-    if constexpr (What != Outputs::matrix) {
-      add_vector(record, fe.data());
-    }
+    add<What>(record, scratch, fe.data());
   }
 
 private:
-  KOKKOS_FUNCTION void make_mirrored(T* ke, int size) const {
-    for (int j = 0; j < size; ++j) {
-      for (int i = j + 1; i < size; ++i) {
-        ke[j * size + i] = mirror == Mirror::hermitian ? conjugate(ke[i * size + j]) : ke[i * size + j];
-      }
-      ke[j * size + j] = mirror == Mirror::hermitian ? std::real(ke[j * size + j]) : ke[j * size + j];
-    }
-  }
+  /// The sizes of a cell. Those given as template arguments are constants, so that their loops unroll.
+  template <int Size, int Nodes> struct Shape {
+    KOKKOS_FUNCTION Offset height() const { return Size != 0 ? Size : block.rows; }
+    KOKKOS_FUNCTION Offset width() const { return Size != 0 ? Size : block.columns; }
+    KOKKOS_FUNCTION Offset rows() const { return Nodes != 0 ? Nodes : record.rows; }
+    KOKKOS_FUNCTION Offset columns() const { return Nodes != 0 ? Nodes : record.columns; }
 
-  template <class Position>
-  KOKKOS_FUNCTION void add_matrix(const CellRecord& record, const Position* positions, const T* ke) const {
-    if (block == BlockShape{}) {
-      add_blocks<1>(record, positions, ke);
+    BlockShape block;
+    CellRecord record;
+  };
+
+  /// Scalar cells of four and of eight nodes have kernels of their own, and so have 3x3 blocks.
+  template <Outputs What> KOKKOS_FUNCTION void add(const CellRecord& record, T* ke, const T* fe) const {
+    const bool is_scalar = block == BlockShape{};
+    if (What == Outputs::vector || short_positions == nullptr) {
+      add<What>(Shape<0, 0>{block, record}, long_positions, ke, fe);
+    } else if (is_scalar && record.rows == 4 && record.columns == 4) {
+      add<What>(Shape<1, 4>{block, record}, short_positions, ke, fe);
+    } else if (is_scalar && record.rows == 8 && record.columns == 8) {
+      add<What>(Shape<1, 8>{block, record}, short_positions, ke, fe);
+    } else if (is_scalar) {
+      add<What>(Shape<1, 0>{block, record}, short_positions, ke, fe);
     } else if (block == BlockShape{.rows = 3, .columns = 3}) {
-      add_blocks<3>(record, positions, ke);
+      add<What>(Shape<3, 0>{block, record}, short_positions, ke, fe);
     } else {
-      add_blocks<0>(record, positions, ke);
+      add<What>(Shape<0, 0>{block, record}, short_positions, ke, fe);
     }
   }
 
-  /// `Size` is the side of a square block, or zero for any shape.
-  template <int Size, class Position>
-  KOKKOS_FUNCTION void add_blocks(const CellRecord record, const Position* positions, const T* __restrict ke) const {
-    const Offset height = Size != 0 ? Size : block.rows;
-    const Offset width = Size != 0 ? Size : block.columns;
-    const Offset stride = record.rows * height;
-    for (Offset a = 0; a < record.rows; ++a) {
-      const LocalId node = row_nodes[record.first_row + a];
+  template <Outputs What, class CellShape, class Position>
+  KOKKOS_FUNCTION void add(const CellShape shape, const Position* positions, T* ke, const T* fe) const {
+    if constexpr (What != Outputs::vector) {
+      if (mirror != Mirror::none) {
+        make_mirrored(ke, shape.rows() * shape.height());
+      }
+      add_matrix(shape, positions + shape.record.first_position, ke);
+    }
+    if constexpr (What != Outputs::matrix) {
+      add_vector(shape, fe);
+    }
+  }
+
+  KOKKOS_FUNCTION void make_mirrored(T* ke, Offset size) const {
+    const bool conjugates = is_complex<T> && mirror == Mirror::hermitian;
+    for (Offset j = 0; j < size; ++j) {
+      for (Offset i = j + 1; i < size; ++i) {
+        ke[j * size + i] = conjugates ? conjugate(ke[i * size + j]) : ke[i * size + j];
+      }
+      if (conjugates) {
+        ke[j * size + j] = std::real(ke[j * size + j]);
+      }
+    }
+  }
+
+  template <class CellShape, class Position>
+  KOKKOS_FUNCTION void add_matrix(const CellShape shape, const Position* __restrict places,
+                                  const T* __restrict ke) const {
+    const Offset height = shape.height();
+    const Offset width = shape.width();
+    const Offset stride = shape.rows() * height;
+    for (Offset a = 0; a < shape.rows(); ++a) {
+      const LocalId node = row_nodes[shape.record.first_row + a];
       T* __restrict const row = node < own_rows ? matrix.own + offsets[node] * height * width
                                                 : matrix.ghosts + (offsets[node] - offsets[own_rows]) * height * width;
-      const Position* __restrict const places = positions + record.first_position + a;
-      for (Offset b = 0; b < record.columns; ++b) {
-        T* const target = row + places[b * record.rows] * height * width;
+      for (Offset b = 0; b < shape.columns(); ++b) {
+        T* const target = row + places[b * shape.rows() + a] * height * width;
         for (Offset i = 0; i < height; ++i) {
           for (Offset j = 0; j < width; ++j) {
             target[i * width + j] += ke[(b * width + j) * stride + a * height + i];
@@ -103,13 +127,13 @@ private:
     }
   }
 
-  KOKKOS_FUNCTION void add_vector(const CellRecord& record, const T* fe) const {
-    for (int a = 0; a < record.rows; ++a) {
-      const Offset node = row_nodes[record.first_row + a];
-      T* const target =
-          node < own_rows ? vector.own + node * block.rows : vector.ghosts + (node - own_rows) * block.rows;
-      for (int i = 0; i < block.rows; ++i) {
-        target[i] += fe[a * block.rows + i];
+  template <class CellShape> KOKKOS_FUNCTION void add_vector(const CellShape shape, const T* fe) const {
+    const Offset height = shape.height();
+    for (Offset a = 0; a < shape.rows(); ++a) {
+      const Offset node = row_nodes[shape.record.first_row + a];
+      T* const target = node < own_rows ? vector.own + node * height : vector.ghosts + (node - own_rows) * height;
+      for (Offset i = 0; i < height; ++i) {
+        target[i] += fe[a * height + i];
       }
     }
   }
