@@ -39,6 +39,11 @@ public:
           make_solver(matrix, compose("-pc_type jacobi -ksp_rtol 0 -ksp_max_it {} {}", iterations, petsc_options));
       peers.push_back({compose("KSP {}", type), [this, solver] { check(KSPSolve(solver, their_b_, their_x_)); }});
       peers.back().run();
+      // PETSc's pipelined CG makes one iteration more than its limit.
+      PetscInt made = 0;
+      check(KSPGetIterationNumber(solver, &made));
+      check(KSPSetTolerances(solver, 0, PETSC_CURRENT, PETSC_CURRENT, iterations - (made - iterations)));
+      peers.back().run();
       require_close(method.name, norm(x), fresh_norm(their_x_), 1e-2);
     }
     harness_->compare({compose("solver: {} + Jacobi iteration", method.name), input_, {}, iterations}, ours, peers);
