@@ -141,6 +141,22 @@ Jagged<LocalId> in_assembly_order(const CellDofs& cells) {
   });
 }
 
+/// The same cells, where a ghost that repeats another local node, as on a periodic grid, gives way to that node.
+/// Collective.
+CellDofs without_aliases(const CellDofs& cells) {
+  const Partition& partition = cells.partition();
+  const IdMap ids = partition.map(Memory::host);
+  const auto canonical = [&](LocalId node) { return ids.local_node(ids.global_node(node)); };
+  const auto ghosts = std::views::iota(ids.own_nodes, partition.nodes().local_size());
+  if (all_reduce(partition.comm(), std::ranges::equal(ghosts, ghosts, {}, canonical), Op::min)) {
+    return cells;
+  }
+  return {partition,
+          {.offsets = {std::from_range, cells.offsets().host},
+           .values = {std::from_range, cells.nodes().host | std::views::transform(canonical)}},
+          cells.cell_count() - cells.own_cell_count()};
+}
+
 const Coupling& first_of(std::span<const Coupling> sets) {
   if (sets.empty()) {
     throw Error("an assembler needs at least one set of cells");
@@ -155,13 +171,15 @@ CellPlan::CellPlan(std::span<const Coupling> sets)
   const Phase phase("element set-up");
   const Communicator& comm = rows.comm();
   const LocalId row_count = rows.nodes().local_size();
+  const std::vector<CellDofs> column_cells(std::from_range, sets | std::views::transform(&Coupling::columns) |
+                                                                std::views::transform(without_aliases));
   CellList cells;
   std::vector<Jagged<LocalId>> orders;
   const auto add_stages = [&](const auto& choose) {
     for (std::size_t set = 0; set < sets.size(); ++set) {
       const Offset first = std::ssize(cells.records);
       for (const LocalId cell : choose(orders[set])) {
-        cells.add(cell, sets[set].rows.nodes_of(cell), sets[set].columns.nodes_of(cell));
+        cells.add(cell, sets[set].rows.nodes_of(cell), column_cells[set].nodes_of(cell));
       }
       stages.push_back({.set = set, .records = {.begin = first, .end = std::ssize(cells.records)}});
     }

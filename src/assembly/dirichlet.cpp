@@ -147,8 +147,10 @@ template <Scalar T> void Dirichlet<T>::apply(Matrix& a) {
     }
     return touched_blocks(a.pattern(), a.block().rows, flags);
   });
-  Removed& kept =
-      removed_.emplace(Matrix::blank(a.rows(), a.columns(), pattern), positions.on_device(), std::move(diagonal), 0);
+  Removed kept{.entries = Matrix::blank(a.rows(), a.columns(), pattern),
+               .positions = positions.on_device(),
+               .diagonal = std::move(diagonal),
+               .revision = 0};
   const View<const float> fixed = is_fixed.local();
   const View<const T> pivots = kept.diagonal.own();
   for_each_touched(
@@ -157,7 +159,14 @@ template <Scalar T> void Dirichlet<T>::apply(Matrix& a) {
         taken = entry - remains;
         entry = remains;
       });
+  // With nothing left to remove, the entries that right sides need would be forgotten.
+  if (removed_ && kept.entries.frobenius_norm() == 0 && removed_->entries.frobenius_norm() > 0 &&
+      all_reduce(a.comm(), kept.entries.structure() == removed_->entries.structure(), Op::min)) {
+    throw Error("this matrix is constrained already, but is not the last one constrained or has changed since; "
+                "apply the constraints to the right side alone, or assemble the matrix again");
+  }
   kept.revision = a.revision();
+  removed_ = std::move(kept);
 }
 
 template <Scalar T> void Dirichlet<T>::restore(Matrix& a) {

@@ -47,7 +47,7 @@ template <Scalar T> void ElementAssembler<T>::run(Matrix* a, Vector* b, const Jo
     return;
   }
   require_same_own_ids(plan_->rows, "the assembler's rows", a->rows(), "the matrix's");
-  if (a->pattern() != plan_->pattern || a->block().columns != plan_->columns.block_size()) {
+  if (a->structure() != MatrixStructure{.rows = plan_->rows, .columns = plan_->columns, .pattern = plan_->pattern}) {
     throw LocalError("this matrix does not have the assembler's pattern");
   }
   a->write_values([&](View<T> values) { overwrite_from(memory, values, fill); });

@@ -26,7 +26,7 @@ void TripletPlan::refill(PartitionedSparseMatrix<T>& matrix, std::span<const T> 
     if (std::ssize(values) != layout_->given()) {
       throw LocalError("{} values were given for {} triplets", values.size(), layout_->given());
     }
-    if (matrix.pattern() != layout_->pattern() || matrix.block() != layout_->block()) {
+    if (matrix.structure() != layout_->structure()) {
       throw LocalError("this matrix does not have the plan's pattern");
     }
   });

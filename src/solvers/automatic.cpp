@@ -15,7 +15,7 @@ namespace {
 /// A factorization is the first choice up to the one size, and the last resort up to the other.
 constexpr GlobalId small_rows = 5'000;
 constexpr GlobalId factorizable_rows = 50'000;
-/// An attempt counts as stalled after this many iterations, unless it is the last.
+/// An attempt counts as stalled after this many iterations, unless no other preconditioner is left to try.
 constexpr int patience = 300;
 
 struct Traits {
@@ -58,8 +58,11 @@ bool depends_on_partition(Preconditioner kind) {
 }
 
 /// In the order to try them.
-std::vector<Preconditioner> preconditioners_for(const Traits& traits, bool reproducible) {
+std::vector<Preconditioner> preconditioners_for(const Traits& traits, std::optional<Method> method, bool reproducible) {
   using enum Preconditioner;
+  if (method && method->kind == Method::Kind::minres && !traits.has_definite_diagonal) {
+    return {none};  // The others would be indefinite.
+  }
   std::vector<Preconditioner> kinds;
   if (traits.rows <= small_rows) {
     kinds = {direct, schwarz, none};  // The later ones are for singular systems.
@@ -80,8 +83,9 @@ template <Scalar T>
 std::vector<std::pair<Method, Preconditioner>> attempts_for(const Traits& traits, const Preferences<T>& preferences,
                                                             bool reproducible) {
   std::vector<std::pair<Method, Preconditioner>> attempts;
-  for (const Preconditioner kind : preferences.preconditioner ? std::vector{*preferences.preconditioner}
-                                                              : preconditioners_for(traits, reproducible)) {
+  for (const Preconditioner kind : preferences.preconditioner
+                                       ? std::vector{*preferences.preconditioner}
+                                       : preconditioners_for(traits, preferences.method, reproducible)) {
     if (preferences.method) {
       attempts.emplace_back(*preferences.method, kind);
       continue;
@@ -156,8 +160,8 @@ AutomaticResult solve(const PartitionedSparseMatrix<T>& a, const PartitionedVect
 
     const SolveResult earlier = result.solve;
     SolveOptions<T> limited = options;
-    limited.max_iterations =
-        std::min(options.max_iterations - earlier.iterations, is_last ? options.max_iterations : patience);
+    limited.max_iterations = std::min(options.max_iterations - earlier.iterations,
+                                      kind == attempts.back().second ? options.max_iterations : patience);
     if (options.monitor) {
       limited.monitor = [&](int iteration, double residual) {
         if (iteration > 0 || earlier.history.empty()) {

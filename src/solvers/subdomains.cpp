@@ -36,6 +36,11 @@ LocalMatrix<Promoted<T>> restricted_to(const Partition& subdomain, const Partiti
       for (const LocalId column : row < own ? a.pattern().columns_in(a.pattern().row(row)) : ghosts.rows()[row - own]) {
         entries.emplace_back(column < own ? column : to.local_node(from.global_node(column)), *value++);
       }
+      // The edge of the subdomain may cut off all of another rank's row.
+      if (row >= own && std::ranges::all_of(
+                            entries, [](const auto& entry) { return entry.first == absent || entry.second == T{}; })) {
+        entries = {{row, T{1}}};
+      }
       std::ranges::sort(entries, {}, &std::pair<LocalId, T>::first);
       local.startVec(row);
       for (const auto& [column, entry] : entries) {

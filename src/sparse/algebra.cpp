@@ -46,9 +46,7 @@ PartitionedSparseMatrix<T> add(Factor<T> alpha, const PartitionedSparseMatrix<T>
                                const PartitionedSparseMatrix<T>& b) {
   require_same_own_ids(a.rows(), "the first matrix's rows", b.rows(), "the second's");
   require_same_own_ids(a.columns(), "the first matrix's columns", b.columns(), "the second's");
-  const bool is_alike = a.block() == b.block() && a.pattern() == b.pattern() &&
-                        std::ranges::equal(a.columns().ghost_nodes(), b.columns().ghost_nodes());
-  if (all_reduce(a.comm(), is_alike, Op::min)) {
+  if (all_reduce(a.comm(), a.structure() == b.structure(), Op::min)) {
     auto sum = PartitionedSparseMatrix<T>::blank(a.rows(), a.columns(), a.pattern());
     sum.write_values([&, x = a.values(), y = b.values()](View<T> to) {
       for_each_index(

@@ -123,7 +123,7 @@ template <Scalar T> struct MatrixProduct<T>::Plan {
     return local;
   }
 
-  std::vector<CsrPattern> factor_patterns;
+  std::vector<MatrixStructure> structures;
   std::vector<GhostRows> ghost_rows;
   /// The result's pattern, before its unused ghost columns were dropped.
   CsrPattern pattern;
@@ -135,7 +135,7 @@ template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(F
   const Phase phase("matrix product set-up");
   const auto plan = std::make_shared<Plan>();
   const Matrix& left = *factors.front();
-  plan->factor_patterns.push_back(left.pattern());
+  plan->structures.push_back(left.structure());
   for (const Matrix* right : factors.subspan(1)) {
     const Partition wanted = plan->ghost_rows.empty() ? left.columns() : plan->ghost_rows.back().columns();
     require_same_own_ids(wanted, "a factor's columns", right->rows(), "the next one's rows");
@@ -144,7 +144,7 @@ template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(F
                   wanted.block_size(), right->block().rows);
     }
     plan->ghost_rows.emplace_back(wanted, right->columns(), right->pattern());
-    plan->factor_patterns.push_back(right->pattern());
+    plan->structures.push_back(right->structure());
   }
 
   const std::vector<LocalFactor<T>> local = plan->gather(factors);
@@ -188,8 +188,9 @@ template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(F
 
 template <Scalar T> void MatrixProduct<T>::update(Factors factors) {
   const Phase phase("matrix product");
-  if (!std::ranges::equal(factors, plan_->factor_patterns, {}, &Matrix::pattern) ||
-      result_.pattern().size() != plan_->pattern.size()) {
+  if (!std::ranges::equal(factors, plan_->structures, {}, &Matrix::structure) ||
+      std::ssize(result_.values()) !=
+          plan_->pattern.size() * factors.front()->block().rows * factors.back()->block().columns) {
     throw LocalError("this product was planned for matrices of other patterns");
   }
   const std::vector<LocalFactor<T>> local = plan_->gather(factors);

@@ -17,6 +17,14 @@ std::atomic<std::uint64_t> last_revision;
 
 }  // namespace
 
+bool MatrixStructure::operator==(const MatrixStructure& other) const {
+  const auto have_same_nodes = [](const Partition& a, const Partition& b) {
+    return a.fingerprint() == b.fingerprint() && a.block_size() == b.block_size();
+  };
+  return have_same_nodes(rows, other.rows) && have_same_nodes(columns, other.columns) && pattern == other.pattern &&
+         (columns.is_copy_of(other.columns) || std::ranges::equal(columns.ghost_nodes(), other.columns.ghost_nodes()));
+}
+
 /// What is derived from the values when it is first needed.
 template <Scalar T> struct PartitionedSparseMatrix<T>::Caches {
   /// Its layout outlasts new values.

@@ -18,11 +18,10 @@ Jagged<GlobalId> global_columns(const CsrPattern& pattern, const Partition& colu
 
 }  // namespace
 
-MatrixRedistribution::MatrixRedistribution(const Partition& old_rows, const Partition& old_columns,
-                                           const CsrPattern& old_pattern, const Partition& rows,
-                                           const Partition& columns)
-    : rows_(rows), columns_(columns), old_pattern_(old_pattern) {
+MatrixRedistribution::MatrixRedistribution(MatrixStructure original, const Partition& rows, const Partition& columns)
+    : rows_(rows), columns_(columns), original_(std::move(original)) {
   const Phase phase("matrix redistribution set-up");
+  const auto& [old_rows, old_columns, old_pattern] = original_;
   if (columns.global_size() != old_columns.global_size() || columns.block_size() != old_columns.block_size() ||
       rows.block_size() != old_rows.block_size()) {
     throw Error("a matrix keeps its size and blocks when it is redistributed; its columns have {}, and the new ones {}",
@@ -66,7 +65,8 @@ MatrixRedistribution::MatrixRedistribution(const Partition& old_rows, const Part
 template <Scalar T>
 void MatrixRedistribution::update(const PartitionedSparseMatrix<T>& from, PartitionedSparseMatrix<T>& to) const {
   const Phase phase("redistribute");
-  if (from.pattern() != old_pattern_ || to.pattern() != pattern_ || from.block() != to.block()) {
+  if (from.structure() != original_ ||
+      to.structure() != MatrixStructure{.rows = rows_, .columns = columns_, .pattern = pattern_}) {
     throw LocalError("this redistribution was planned for matrices of another pattern");
   }
   const int width = from.block().size();

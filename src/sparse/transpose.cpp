@@ -8,9 +8,11 @@
 
 namespace partita {
 
-Transposition::Transposition(const Partition& rows, Partition columns, const CsrPattern& pattern)
-    : original_(pattern), rows_(std::move(columns)), columns_(rows) {
+Transposition::Transposition(MatrixStructure original)
+    : original_(std::move(original)), rows_(original_.columns), columns_(original_.rows) {
   const Phase phase("transpose set-up");
+  const Partition& rows = original_.rows;
+  const CsrPattern& pattern = original_.pattern;
   const TransposedPattern local = agree(rows.comm(), [&] { return TransposedPattern(pattern); });
   const detail::Shipment shipment(rows_, rows.without_ghosts(), local.pattern);
   columns_ = shipment.columns;
@@ -55,7 +57,8 @@ template <Scalar T>
 void Transposition::update(const PartitionedSparseMatrix<T>& a, PartitionedSparseMatrix<T>& result) const {
   const Phase phase("transpose");
   const int width = a.block().size();
-  if (a.pattern() != original_ || result.pattern() != pattern_ || width != result.block().size() || &a == &result) {
+  if (a.structure() != original_ ||
+      result.structure() != MatrixStructure{.rows = rows_, .columns = columns_, .pattern = pattern_} || &a == &result) {
     throw LocalError("this transposition was planned for matrices of another pattern");
   }
   const Array<T> leaving("leaving blocks", leaving_.host.size() * width);

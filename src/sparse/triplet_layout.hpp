@@ -27,8 +27,7 @@ public:
   TripletLayout(Partition rows, Partition columns, const Ids& ids);
 
   Offset given() const { return given_; }
-  const CsrPattern& pattern() const { return pattern_; }
-  BlockShape block() const { return {.rows = rows_.block_size(), .columns = columns_.block_size()}; }
+  MatrixStructure structure() const { return {.rows = rows_, .columns = columns_, .pattern = pattern_}; }
   const Partition& rows() const { return rows_; }
   /// A matrix of this pattern whose values are not set.
   template <Scalar T> PartitionedSparseMatrix<T> blank() const;

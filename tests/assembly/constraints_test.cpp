@@ -58,6 +58,18 @@ TEST_F(Constraints, FixedEndsKeepSymmetryGiveReactionsAndCanChange) {
   EXPECT_TRUE(dense(chain.matrix) == original);
 }
 
+TEST_F(Constraints, TwoSetsShareAMatrixAndAreNotForgottenByASecondApplication) {
+  Dirichlet<double> left = fixing({{0, 1}});
+  Dirichlet<double> right = fixing({{4, 5}});
+  left.apply(chain.matrix);
+  right.apply(chain.matrix);
+  EXPECT_THAT(message_of([&] { left.apply(chain.matrix); }), HasSubstr("constrained already"));
+  Vector b = zeros;
+  left.apply(b);
+  right.apply(b);
+  EXPECT_THAT(all_values(solved(chain.matrix, b)), near({1, 2, 3, 4, 5}));
+}
+
 TEST_F(Constraints, ItDoesNotMatterWhoFixesASharedDof) {
   const int last_holder = all_reduce(world(), chain.nodes.to_local(2) != absent ? rank() : 0, Op::max);
   std::vector<Eigen::MatrixXd> matrices;

@@ -4,6 +4,7 @@
 #include <partita/assembly/dofs.hpp>
 #include <partita/assembly/element_assembler.hpp>
 #include <partita/assembly/subassembled_matrix.hpp>
+#include <partita/sparse/matrix_product.hpp>
 
 namespace partita::test {
 namespace {
@@ -134,6 +135,17 @@ TEST(Assembly, RowsTooLongForAByteAreAssembledToo) {
     ke << 1, 2, 3, 4;
   });
   EXPECT_DOUBLE_EQ(a.frobenius_norm(), std::sqrt(600.0 * (600 + 4 + 9 + 16)));
+}
+
+TEST(Assembly, AGhostOfAnOwnNodeIsThatNodesColumn) {
+  const Partition ring = Partition::on_one_rank(world(), 4).with_ghosts(std::vector<GlobalId>(rank() == 0 ? 1 : 0, 0));
+  Jagged<LocalId> lists;
+  for (LocalId k = 0; k < ring.own_size(); ++k) {
+    lists.push_back({k, k + 1});
+  }
+  const Matrix a =
+      ElementAssembler<double>(CellDofs(ring, lists)).assemble_matrix([](LocalId, auto& ke) { ke << 1, -1, -1, 1; });
+  EXPECT_THAT(all_values(multiply(a, a).diagonal()), ElementsAre(6, 6, 6, 6));
 }
 
 class ChainAssembly : public testing::Test {

@@ -35,6 +35,7 @@ TEST_F(Programs, FemRefusesBadInputOnce) {
   EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--fixed", "wall"}), is_refused_with("1 \"x0\" (2D)"));
   EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--output", "u.vtk"}), is_refused_with("must end in .pvtu"));
   EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--young", "2"}), is_refused_with("need --problem elasticity"));
+  EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--reproducible"}), is_refused_with("cannot be reproducible"));
 }
 
 TEST_F(RealData, EveryMeshHasItsMeasureAndPassesThePatchTest) {

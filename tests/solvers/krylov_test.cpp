@@ -134,6 +134,11 @@ TEST_P(EveryMethod, ANullSpaceIsKeptOutAndAnIncompatibleRightSideReported) {
       method(chain.matrix, pull, u, jacobi, {.null_space = &constants, .project_right_side = true}).converged());
   EXPECT_THAT(all_values(u), near({-0.8, -0.6, -0.2, 0.4, 1.2}));
   EXPECT_FALSE(method(chain.matrix, pull, u, jacobi, {.max_iterations = 50}).converged());
+  Vector level(chain.nodes);
+  level.fill(0.7);
+  EXPECT_TRUE(
+      method(chain.matrix, level, u, jacobi, {.null_space = &constants, .project_right_side = true}).converged());
+  EXPECT_EQ(norm(u), 0);
 }
 
 TEST_P(EveryMethod, AWorkspaceSparesTheSecondSolveItsVectors) {

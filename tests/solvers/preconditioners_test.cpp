@@ -71,6 +71,40 @@ TEST(Preconditioners, ExactBlocksOfATriangularSystemSolveItAtOnce) {
               HasSubstr("must lie in one"));
 }
 
+/// Pairs that swap, each tied to the next. A neighbour's first row has no entry in this rank's subdomain.
+Matrix swapping_pairs() {
+  const Partition ids = Partition::from_count(world(), 2);
+  const GlobalId first = ids.to_global(0);
+  return {ids, ids,
+          std::vector<Triplet<double>>{
+              {first, first + 1, 1}, {first + 1, first, 1}, {first + 1, (first + 2) % ids.global_size(), 0.25}}};
+}
+
+TEST(Overlap, MayCutOffAWholeRow) {
+  const Matrix a = swapping_pairs();
+  const Schwarz<double> schwarz(a, {.factorization = Factorization::complete, .restricted = true});
+  EXPECT_LE(iterations<double>(gmres, a, schwarz), 2 * ranks());
+}
+
+TEST(Automatic, StaysWithCgWhenNoOtherPreconditionerIsLeft) {
+  const Matrix a = gallery::poisson(world(), {.nodes = 400, .dimension = 1});
+  Vector x(a.rows());
+  const AutomaticResult result =
+      solve(a, random_vector<double>(a.rows(), 1), x, {}, {.preconditioner = Preconditioner::jacobi});
+  EXPECT_TRUE(result.solve.converged());
+  EXPECT_GT(result.solve.iterations, 300);
+  EXPECT_EQ(result.method.name, "cg");
+}
+
+TEST(Automatic, GivesMinresNoIndefinitePreconditioner) {
+  const Partition ids = Partition::uniform(world(), 2);
+  const Matrix a = matrix_of<double>(ids, ids, {{0, 0, 1}, {1, 1, -2}});
+  Vector x(ids);
+  const AutomaticResult result = solve(a, vector_of(ids, {1, 1}), x, {}, {.method = minres});
+  EXPECT_EQ(result.preconditioner, Preconditioner::none);
+  EXPECT_THAT(all_values(x), near({1, -0.5}));
+}
+
 TEST(Automatic, ChoosesByTheMatrixAndMovesOnWhenAChoiceFails) {
   const auto choices_for = [](const Matrix& a, const Vector& b) {
     std::vector<std::string> said;

@@ -45,6 +45,22 @@ TYPED_TEST(AlgebraOf, ProductsMatchDenseOnesAndCanBeRepeated) {
   }
 }
 
+TEST(Algebra, APlanRefusesTheSamePatternInOtherBlocks) {
+  const Partition nodes = Partition::uniform(world(), 4);
+  const Matrix plain = identity_matrix<double>(nodes);
+  const Matrix blocked = identity_matrix<double>(nodes.with_block_size(3));
+  MatrixProduct<double> product(plain, plain);
+  EXPECT_THAT(message_of<LocalError>([&] { product.update(blocked, blocked); }), HasSubstr("was planned for"));
+}
+
+TEST(Algebra, MatricesThatShareStorageAreWrittenApart) {
+  const Matrix a = identity_matrix<double>(Partition::uniform(world(), 4));
+  Matrix b(a.rows(), a.columns(), a.local());
+  scale(2, b);
+  EXPECT_EQ(a.frobenius_norm(), 2);
+  EXPECT_EQ(b.frobenius_norm(), 4);
+}
+
 TYPED_TEST(AlgebraOf, SumsScalingsAndNormsMatchDenseOnes) {
   using T = TypeParam;
   const Partition ids = random_partition(world(), 9, 3).with_block_size(2);

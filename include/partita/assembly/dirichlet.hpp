@@ -18,7 +18,8 @@ public:
   /// New values for the same list of dofs. A constrained matrix stays as it is.
   void set_values(std::span<const T> values);
 
-  /// Constrains a matrix, and keeps what it removes. Applying it again to the result changes nothing.
+  /// Constrains a matrix, and keeps what it removes. Applying it again to the unchanged result does nothing;
+  /// to one that has changed but is still constrained, it is an `Error`.
   void apply(Matrix& a);
   /// Turns a load into the right side of the matrix last constrained.
   void apply(Vector& b) const;

@@ -94,6 +94,7 @@ public:
   Array<T, Memory::host> on_host() const { return mirror<Memory::host>(); }
   Array<T> on_device() const { return mirror<Memory::device>(); }
 
+  bool is_shared() const { return bytes_.use_count() > 1; }
   /// Keeps the allocation alive.
   std::shared_ptr<const void> owner() const { return bytes_; }
 

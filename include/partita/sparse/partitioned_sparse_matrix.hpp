@@ -17,6 +17,15 @@ enum class Storage : std::uint8_t {
   triangle,   ///< One triangle of the own-by-own part, wherever that is exactly Hermitian.
 };
 
+/// Where a matrix's values lie on this rank, and which ids they stand for. Plans serve matrices of one structure.
+struct MatrixStructure {
+  Partition rows;
+  Partition columns;
+  CsrPattern pattern;
+
+  bool operator==(const MatrixStructure& other) const;
+};
+
 /// A sparse matrix whose rows are spread over the ranks. Each rank keeps its own rows in block CSR, with
 /// the block sizes of the two partitions. Products run on a tuned copy, derived when first needed.
 template <Scalar T> class PartitionedSparseMatrix {
@@ -50,9 +59,13 @@ public:
 
   const CsrPattern& pattern() const { return local_.pattern; }
   BlockShape block() const { return local_.block; }
+  MatrixStructure structure() const { return {.rows = rows_, .columns = columns_, .pattern = pattern()}; }
   View<const T> values() const { return View<const T>(local_.values.data(), local_.values.size()); }
-  /// Calls `write(View<T>)` with the values. The next product sees the change.
+  /// Calls `write(View<T>)` with the values. The next product sees the change, and copies of `local()` do not.
   void write_values(const std::invocable<View<T>> auto& write) {
+    if (local_.values.is_shared()) {
+      local_.values = local_.values.clone("matrix");
+    }
     revise();
     write(View<T>(local_.values.data(), local_.values.size()));
     revise();

@@ -11,7 +11,7 @@ public:
   /// Plans to move matrices with the partitions and pattern of `model` onto `rows` and `columns`. Collective.
   template <Scalar T>
   MatrixRedistribution(const PartitionedSparseMatrix<T>& model, const Partition& rows, const Partition& columns)
-      : MatrixRedistribution(model.rows(), model.columns(), model.pattern(), rows, columns) {}
+      : MatrixRedistribution(model.structure(), rows, columns) {}
 
   /// Collective.
   template <Scalar T> PartitionedSparseMatrix<T> operator()(const PartitionedSparseMatrix<T>& from) const;
@@ -19,12 +19,11 @@ public:
   template <Scalar T> void update(const PartitionedSparseMatrix<T>& from, PartitionedSparseMatrix<T>& to) const;
 
 private:
-  MatrixRedistribution(const Partition& old_rows, const Partition& old_columns, const CsrPattern& old_pattern,
-                       const Partition& rows, const Partition& columns);
+  MatrixRedistribution(MatrixStructure original, const Partition& rows, const Partition& columns);
 
   Partition rows_;
   Partition columns_;
-  CsrPattern old_pattern_;
+  MatrixStructure original_;
   CsrPattern pattern_;
   std::optional<StarForest> blocks_;
 };

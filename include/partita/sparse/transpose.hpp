@@ -9,8 +9,7 @@ class Transposition {
 public:
   /// Collective.
   template <Scalar T>
-  explicit Transposition(const PartitionedSparseMatrix<T>& model)
-      : Transposition(model.rows(), model.columns(), model.pattern()) {}
+  explicit Transposition(const PartitionedSparseMatrix<T>& model) : Transposition(model.structure()) {}
 
   /// Collective.
   template <Scalar T> PartitionedSparseMatrix<T> operator()(const PartitionedSparseMatrix<T>& a) const;
@@ -18,9 +17,9 @@ public:
   template <Scalar T> void update(const PartitionedSparseMatrix<T>& a, PartitionedSparseMatrix<T>& result) const;
 
 private:
-  Transposition(const Partition& rows, Partition columns, const CsrPattern& pattern);
+  explicit Transposition(MatrixStructure original);
 
-  CsrPattern original_;
+  MatrixStructure original_;
   Partition rows_;
   Partition columns_;
   CsrPattern pattern_;

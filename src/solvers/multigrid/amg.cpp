@@ -60,8 +60,11 @@ template <Scalar T> struct Multigrid {
   using Matrix = PartitionedSparseMatrix<T>;
 
   Multigrid(const Matrix& a, std::span<const PartitionedVector<T>> modes, const AmgOptions& given)
-      : options(validated(a.comm(), given)), rows(a.rows()), pattern(a.pattern()), first(size_of(a)),
+      : options(validated(a.comm(), given)), structure(a.structure()), levels{size_of(a)},
         hierarchy(square(a), modes, options) {
+    for (const Coarsening<T>& step : hierarchy.steps) {
+      levels.push_back(size_of(step.coarse()));
+    }
     load(a);
   }
 
@@ -82,9 +85,8 @@ template <Scalar T> struct Multigrid {
   using Single = VCycle<T, Demoted<T>>;
 
   AmgOptions options;
-  Partition rows;
-  CsrPattern pattern;
-  AmgSummary::Level first;
+  MatrixStructure structure;
+  std::vector<AmgSummary::Level> levels;
   Hierarchy<T> hierarchy;
   std::variant<std::monostate, Full, Single> cycle;
 };
@@ -110,8 +112,8 @@ template <Scalar T> Amg<T>::~Amg() = default;
 
 template <Scalar T> void Amg<T>::refresh(const Matrix& a) {
   const Phase phase("multigrid refresh");
-  require_same_own_ids(state_->rows, "the multigrid's rows", a.rows(), "the matrix's");
-  if (all_reduce(a.comm(), a.pattern() != state_->pattern, Op::max)) {
+  require_same_own_ids(state_->structure.rows, "the multigrid's rows", a.rows(), "the matrix's");
+  if (all_reduce(a.comm(), a.structure() != state_->structure, Op::max)) {
     throw Error("multigrid was built for a matrix of another pattern; build a new one");
   }
   const auto update = [&](const PartitionedSparseMatrix<Promoted<T>>& matrix) {
@@ -132,12 +134,8 @@ template <Scalar T> void Amg<T>::apply(const Vector& x, Vector& y) const {
 }
 
 template <Scalar T> AmgSummary Amg<T>::summary() const {
-  AmgSummary summary{.levels = {state_->first},
-                     .is_single_precision = std::holds_alternative<typename State::Single>(state_->cycle)};
-  for (const auto& step : state_->hierarchy.steps) {
-    summary.levels.push_back(size_of(step.coarse()));
-  }
-  return summary;
+  return {.levels = state_->levels,
+          .is_single_precision = std::holds_alternative<typename State::Single>(state_->cycle)};
 }
 
 #define PARTITA_INSTANTIATE(T) template class Amg<T>;

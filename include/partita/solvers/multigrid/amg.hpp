@@ -48,7 +48,7 @@ std::string to_string(const AmgSummary& summary);
 
 /// One V-cycle of smoothed-aggregation multigrid (Vanek, Mandel and Brezina, 1996), with Chebyshev smoothing.
 /// The matrix's nodes are aggregated whole. It keeps its own copy of the numbers, so it stays frozen when the
-/// matrix changes; `refresh` updates it, and a new one rebuilds it. Every call is collective.
+/// matrix changes; `refresh` updates it, and a new one rebuilds it. All calls but `summary` are collective.
 template <Scalar T> class Amg {
 public:
   using Matrix = PartitionedSparseMatrix<T>;
