@@ -34,11 +34,8 @@ template <class T> constexpr BlockShape kernel_block(BlockShape block) {
 
 /// Applies `MACRO` to each scalar type of a tuned copy, with each that it can be made from.
 #define PARTITA_FOR_EACH_TUNING(MACRO)                                                                                 \
-  MACRO(float, float)                                                                                                  \
-  MACRO(double, double)                                                                                                \
-  MACRO(float, double)                                                                                                 \
-  MACRO(std::complex<float>, std::complex<float>) MACRO(std::complex<double>, std::complex<double>)                    \
-      MACRO(std::complex<float>, std::complex<double>)
+  PARTITA_TUNINGS_OF(MACRO, float, double) PARTITA_TUNINGS_OF(MACRO, std::complex<float>, std::complex<double>)
+#define PARTITA_TUNINGS_OF(MACRO, Single, Double) MACRO(Single, Single) MACRO(Double, Double) MACRO(Single, Double)
 
 /// Some of a matrix's entries, stored by a `SliceLayout`. A triangle stands for itself plus its
 /// conjugate transpose, and so holds half of each diagonal block.
