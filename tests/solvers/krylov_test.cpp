@@ -139,6 +139,9 @@ TEST_P(EveryMethod, ANullSpaceIsKeptOutAndAnIncompatibleRightSideReported) {
   EXPECT_TRUE(
       method(chain.matrix, level, u, jacobi, {.null_space = &constants, .project_right_side = true}).converged());
   EXPECT_EQ(norm(u), 0);
+  const Vector overflowing = vector_of(chain.nodes, {1.5e308, 1.5e308, 1.5e308, 1.5e308, 0});
+  EXPECT_EQ(method(chain.matrix, overflowing, u, jacobi, {.null_space = &constants, .project_right_side = true}).reason,
+            Reason::not_finite);
 }
 
 TEST_P(EveryMethod, AWorkspaceSparesTheSecondSolveItsVectors) {

@@ -80,7 +80,7 @@ public:
       const double removed = options.null_space->remove_from(projected);
       if (options.project_right_side) {
         b_ = &projected;
-        if (norm(projected) <= 10 * std::numeric_limits<Real<T>>::epsilon() * removed) {
+        if (norm(projected) < 10 * std::numeric_limits<Real<T>>::epsilon() * removed) {
           projected.fill(T{});  // What is left is the projection's rounding.
         }
       } else {
