@@ -1,9 +1,9 @@
 #include "testing.hpp"
 
-#include <malloc.h>
 #include <zlib.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 
 namespace {
@@ -17,23 +17,33 @@ void hold(long bytes) {
   most_bytes = std::max(most_bytes, bytes_in_use);
 }
 
-void* counted(void* block) {
-  if (block == nullptr) {
-    throw std::bad_alloc();
-  }
-  allocation_count += 1;
-  hold(static_cast<long>(malloc_usable_size(block)));
-  return block;
-}
+/// Each block starts with the size that was asked for. What `malloc` adds to that differs from run to run.
+constexpr std::size_t head_bytes = alignof(std::max_align_t);
 
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-void* operator new(std::size_t bytes) { return counted(std::malloc(std::max<std::size_t>(bytes, 1))); }
-[[gnu::noinline]] void operator delete(void* block) noexcept {
-  hold(-static_cast<long>(malloc_usable_size(block)));
-  std::free(block);
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  auto* const head = static_cast<std::byte*>(std::malloc(head_bytes + bytes));
+  if (head == nullptr) {
+    throw std::bad_alloc();
+  }
+  std::memcpy(head, &bytes, sizeof bytes);
+  allocation_count += 1;
+  hold(static_cast<long>(bytes));
+  return head + head_bytes;
 }
+
+[[gnu::noinline]] void operator delete(void* block) noexcept {
+  if (block != nullptr) {
+    std::byte* const head = static_cast<std::byte*>(block) - head_bytes;
+    std::size_t bytes = 0;
+    std::memcpy(&bytes, head, sizeof bytes);
+    hold(-static_cast<long>(bytes));
+    std::free(head);
+  }
+}
+
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { operator delete(block); }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

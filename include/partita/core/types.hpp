@@ -17,8 +17,10 @@ using Offset = std::int64_t;
 /// The type of partial sums. Its exponent range holds any product of five doubles.
 using Wide = long double;
 
+#ifndef __CUDA_ARCH__  // A GPU has no such type, and never computes in it.
 static_assert(std::numeric_limits<Wide>::max_exponent >= 16384,
               "Partita needs a long double with a 15-bit exponent, as on x86-64 and arm64 Linux");
+#endif
 
 template <class T> inline constexpr bool is_complex = false;
 template <class R> inline constexpr bool is_complex<std::complex<R>> = true;
