@@ -28,14 +28,14 @@ public:
   /// The system with the named groups fixed, or with none named, the whole boundary.
   partita::LinearSystem<double> assemble(std::span<const std::string> fixed_groups) const {
     auto system = partita::ElementAssembler<double>(dofs_, partita::Mirror::symmetric)
-                      .assemble([&](LocalId index, auto& ke, auto& fe) {
+                      .assemble(partita::on_threads([&](LocalId index, auto& ke, auto& fe) {
                         with_cell<d>(*mesh_, index, [&](const auto& cell) {
                           law_.add_stiffness(cell, 1, ke);
                           cell.integrate([&](const auto& at) {
                             add_load(fe, at.values, at.weight * (known_ ? known_->source(at.position) : source_));
                           });
                         });
-                      });
+                      }));
 
     std::vector<LocalId> fixed_nodes;
     for (const std::string& group : fixed_groups) {

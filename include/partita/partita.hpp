@@ -36,6 +36,7 @@
 #include <partita/core/pack_math.hpp>
 #include <partita/core/profile.hpp>
 #include <partita/core/terms.hpp>
+#include <partita/core/threads.hpp>
 #include <partita/core/types.hpp>
 #include <partita/distance/angles.hpp>
 #include <partita/distance/bregman.hpp>

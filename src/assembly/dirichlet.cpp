@@ -37,26 +37,28 @@ std::pair<CsrPattern, HostArray<Offset>> touched_blocks(const CsrPattern& patter
       has_fixed[i / block_size] = 1;
     }
   }
-  const HostArray<Offset> offsets("row offsets", Offset{pattern.rows()} + 1, 0);
-  Buffer<Offset> positions;
-  Buffer<LocalId> indices;
-  for (LocalId row = 0; row < pattern.rows(); offsets[++row] = std::ssize(positions)) {
-    const auto columns = pattern.columns_in(pattern.row(row));
-    if (std::ranges::fold_left(columns, int{has_fixed[row]},
-                               [&](int any, LocalId column) { return any | has_fixed[column]; }) == 0) {
-      continue;
-    }
-    for (const auto [k, column] : std::views::enumerate(columns)) {
-      if (has_fixed[row] != 0 || has_fixed[column] != 0) {
-        positions.push_back(pattern.row(row).begin + k);
-        indices.push_back(column);
+  Buffer<char> is_touched(pattern.rows());
+  for_each_on_host("partita::touched_rows", pattern.rows(), [&](Offset row) {
+    is_touched[row] = static_cast<char>(
+        std::ranges::fold_left(pattern.columns_in(pattern.row(static_cast<LocalId>(row))), int{has_fixed[row]},
+                               [&](int any, LocalId column) { return any | has_fixed[column]; }));
+  });
+  Jagged<Offset> touched = group<Offset>(pattern.rows(), [&](const auto& emit) {
+    for (LocalId row = 0; row < pattern.rows(); ++row) {
+      const Range entries = is_touched[row] != 0 ? pattern.row(row) : Range{};
+      for (Offset k = entries.begin; k < entries.end; ++k) {
+        if (has_fixed[row] != 0 || has_fixed[pattern.indices.host[k]] != 0) {
+          emit(row, k);
+        }
       }
     }
-  }
+  });
+  Buffer<LocalId> indices(std::from_range,
+                          touched.values | std::views::transform([&](Offset k) { return pattern.indices.host[k]; }));
   return {{.columns = pattern.columns,
-           .offsets = Mirrored(offsets),
+           .offsets = Mirrored(HostArray<Offset>(std::move(touched.offsets))),
            .indices = Mirrored(HostArray<LocalId>(std::move(indices)))},
-          HostArray<Offset>(std::move(positions))};
+          HostArray<Offset>(std::move(touched.values))};
 }
 
 /// Calls `visit(entry, removed entry, row, column)` on each entry of the touched blocks, in a kernel.
@@ -147,7 +149,7 @@ template <Scalar T> void Dirichlet<T>::apply(Matrix& a) {
     }
     return touched_blocks(a.pattern(), a.block().rows, flags);
   });
-  Removed kept{.entries = Matrix::blank(a.rows(), a.columns(), pattern),
+  Removed kept{.entries = Matrix::blank({.rows = a.rows(), .columns = a.columns(), .pattern = pattern}),
                .positions = positions.on_device(),
                .diagonal = std::move(diagonal),
                .revision = 0};

@@ -45,16 +45,19 @@ std::vector<Facet> unmatched_facets(const Mesh& mesh) {
     }
   });
   std::vector<Facet> unmatched;
-  std::vector<std::uint64_t> digests;
+  std::vector<std::pair<std::uint64_t, Facet>> digests;
   const auto digest_of = [&](Facet facet) {
     return std::ranges::fold_left(nodes_of(mesh, facet) | std::views::transform(scramble), std::uint64_t{0},
                                   std::plus{});
   };
   for (Offset node = 0; node < at_node.size(); ++node) {
-    digests.assign_range(at_node[node] | std::views::transform(digest_of));
-    for (const auto [facet, digest] : std::views::zip(at_node[node], digests)) {
-      if (std::ranges::count(digests, digest) == 1) {
-        unmatched.push_back(facet);
+    digests.assign_range(at_node[node] |
+                         std::views::transform([&](Facet facet) { return std::pair(digest_of(facet), facet); }));
+    std::ranges::sort(digests, {}, [](const auto& digest) { return digest.first; });
+    for (const auto equals :
+         digests | std::views::chunk_by([](const auto& a, const auto& b) { return a.first == b.first; })) {
+      if (equals.size() == 1) {
+        unmatched.push_back(equals.front().second);
       }
     }
   }

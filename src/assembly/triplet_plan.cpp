@@ -22,7 +22,7 @@ template <Scalar T> PartitionedSparseMatrix<T> TripletPlan::blank() const { retu
 
 template <Scalar T>
 void TripletPlan::refill(PartitionedSparseMatrix<T>& matrix, std::span<const T> values, Memory memory) const {
-  agree(layout_->rows().comm(), [&] {
+  agree(layout_->structure().rows.comm(), [&] {
     if (std::ssize(values) != layout_->given()) {
       throw LocalError("{} values were given for {} triplets", values.size(), layout_->given());
     }
@@ -30,9 +30,7 @@ void TripletPlan::refill(PartitionedSparseMatrix<T>& matrix, std::span<const T> 
       throw LocalError("this matrix does not have the plan's pattern");
     }
   });
-  const Array<T> copy = memory == Memory::device ? Array<T>() : Array<T>("triplet values", values);
-  layout_->fill(reinterpret_cast<const Real<T>*>(memory == Memory::device ? values.data() : copy.data()),
-                is_complex<T> ? 2 : 1, matrix);
+  layout_->fill<T>({.data = values.data(), .stride = 1, .memory = memory}, matrix);
 }
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \

@@ -1,7 +1,9 @@
 #include <partita/core/memory.hpp>
 
 #include <partita/core/error.hpp>
+#include <partita/core/loops.hpp>
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -55,9 +57,27 @@ MemoryLimit memory_limit() {
   if (std::size_t group = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> group) {
     machine = std::min(machine, group);
   }
-  rlimit address_space{};
-  getrlimit(RLIMIT_AS, &address_space);
-  return {.machine = machine, .process = std::min<std::size_t>(machine, address_space.rlim_cur)};
+  std::size_t process = machine;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA, RLIMIT_RSS}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    process = std::min<std::size_t>(process, limit.rlim_cur);
+  }
+  return {.machine = machine, .process = process};
+}
+
+void map_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t worthwhile = std::size_t{1} << 20U;
+  constexpr std::size_t page = std::size_t{1} << 16U;  // The largest that any system has.
+  if (bytes < worthwhile || std::align(page, page, start, bytes) == nullptr) {
+    return;
+  }
+  // Each thread maps the share that its loops will take. If the system declines, the pages come on first use.
+  const int parts = thread_count(static_cast<Offset>(bytes / sizeof(double)));
+  for_each_part("partita::map_pages", parts, [&](int part) {
+    const Range pages = even_share(static_cast<Offset>(bytes / page), parts, part);
+    madvise(static_cast<std::byte*>(start) + pages.begin * page, pages.size() * page, MADV_POPULATE_WRITE);
+  });
 }
 
 namespace detail {
@@ -67,12 +87,15 @@ std::shared_ptr<std::byte> allocate(const char* label, std::size_t bytes, Memory
     return nullptr;
   }
   start_kokkos();
+  std::shared_ptr<std::byte> block;
   try {
-    return memory == Memory::host ? allocate_in<Kokkos::HostSpace>(label, bytes)
-                                  : allocate_in<DeviceSpace>(label, bytes);
+    block =
+        memory == Memory::host ? allocate_in<Kokkos::HostSpace>(label, bytes) : allocate_in<DeviceSpace>(label, bytes);
   } catch (const std::exception&) {  // Kokkos's type for this differs between releases.
     throw LocalError("out of memory: cannot allocate {} bytes for {}", bytes, label);
   }
+  map_pages(block.get(), memory == Memory::host ? bytes : 0);
+  return block;
 }
 
 void copy_bytes(void* to, Memory to_memory, const void* from, Memory from_memory, std::size_t bytes) {
@@ -80,7 +103,12 @@ void copy_bytes(void* to, Memory to_memory, const void* from, Memory from_memory
     return;
   }
   if (to_memory == Memory::host && from_memory == Memory::host) {
-    std::memcpy(to, from, bytes);
+    const int parts = thread_count(static_cast<Offset>(bytes / sizeof(double)));
+    for_each_part("partita::copy_bytes", parts, [&](int part) {
+      const Range share = even_share(static_cast<Offset>(bytes), parts, part);
+      std::memcpy(static_cast<std::byte*>(to) + share.begin, static_cast<const std::byte*>(from) + share.begin,
+                  share.size());
+    });
   } else if constexpr (on_gpu) {
     if (to_memory == Memory::host) {
       copy_between<Kokkos::HostSpace, DeviceSpace>(to, from, bytes);

@@ -42,6 +42,7 @@ public:
         block_size);
     const Offset share = header_.entries / comm_.size();
     agree(comm_, [&] { triplets_.reserve((share + share / 8) * (is_mirrored() ? 2 : 1)); });
+    map_pages(triplets_.data(), share * sizeof(Triplet<T>));
     file_.read_body([&](std::string_view line) { parse(line); });
     const Offset before = exclusive_sum(comm_, std::ssize(triplets_));
     require_promised_count(before);

@@ -238,6 +238,11 @@ std::vector<GlobalId> Partition::own_nodes() const {
                                std::views::transform([&](LocalId node) { return ids.global_node(node); })};
 }
 
+bool Partition::has_local_ids_of(const Partition& other) const {
+  return is_copy_of(other) || (fingerprint_ == other.fingerprint_ && block_size_ == other.block_size_ &&
+                               std::ranges::equal(ghost_nodes(), other.ghost_nodes()));
+}
+
 std::string Partition::description() const {
   return compose("{} ids on {} rank{} (layout {:04x})", global_size(), comm().size(), comm().size() == 1 ? "" : "s",
                  fingerprint_ >> 48U);

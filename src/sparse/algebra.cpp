@@ -47,7 +47,7 @@ PartitionedSparseMatrix<T> add(Factor<T> alpha, const PartitionedSparseMatrix<T>
   require_same_own_ids(a.rows(), "the first matrix's rows", b.rows(), "the second's");
   require_same_own_ids(a.columns(), "the first matrix's columns", b.columns(), "the second's");
   if (all_reduce(a.comm(), a.structure() == b.structure(), Op::min)) {
-    auto sum = PartitionedSparseMatrix<T>::blank(a.rows(), a.columns(), a.pattern());
+    auto sum = PartitionedSparseMatrix<T>::blank(a.structure());
     sum.write_values([&, x = a.values(), y = b.values()](View<T> to) {
       for_each_index(
           "partita::add", to.size(), KOKKOS_LAMBDA(Offset k) { to[k] = times(alpha, x[k]) + times(beta, y[k]); });
@@ -111,22 +111,22 @@ PartitionedSparseMatrix<T> submatrix(const PartitionedSparseMatrix<T>& a, const 
   const BlockRows source(a.local(), Memory::host);
   const HostArray<T> old_values = a.local().values.on_host();
   const HostArray<Offset> offsets("row offsets", Offset{rows.partition().own_size()} + 1, 0);
-  const HostArray<LocalId> indices("columns", old_values.size());
-  const HostArray<T> values("matrix", old_values.size());
-  Offset count = 0;
-  for (LocalId row = 0; row < rows.partition().own_size(); offsets[++row] = count) {
+  Buffer<LocalId> indices;
+  Buffer<T> values;
+  for (LocalId row = 0; row < rows.partition().own_size(); offsets[++row] = std::ssize(indices)) {
     source.for_each_entry(rows.parent_ids().host[row], [&](LocalId column, Offset k) {
       if (new_columns[column] != absent) {
-        indices[count] = new_columns[column];
-        values[count++] = old_values[k];
+        indices.push_back(new_columns[column]);
+        values.push_back(old_values[k]);
       }
     });
   }
   const auto [used, pattern] =
       detail::without_unused_ghosts(kept.partition(), {.columns = kept.partition().local_size(),
                                                        .offsets = Mirrored(offsets),
-                                                       .indices = Mirrored(indices.first(count))});
-  return {rows.partition(), used, {.pattern = pattern, .block = {}, .values = values.first(count).on_device()}};
+                                                       .indices = Mirrored(HostArray<LocalId>(std::move(indices)))});
+  return {
+      rows.partition(), used, {.pattern = pattern, .block = {}, .values = HostArray<T>(std::move(values)).on_device()}};
 }
 
 template <Scalar T> PartitionedVector<double> absolute_row_sums(const PartitionedSparseMatrix<T>& a) {

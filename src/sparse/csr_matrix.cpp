@@ -2,6 +2,7 @@
 
 #include <partita/core/error.hpp>
 
+#include <partita/core/jagged.hpp>
 #include <partita/core/pack.hpp>
 
 #include <atomic>
@@ -21,21 +22,24 @@ TransposedPattern::TransposedPattern(const CsrPattern& original) {
   const HostArray<LocalId> positions("transposed positions",
                                      narrow<LocalId>(original.size(), "the number of blocks to transpose"));
   const HostArray<LocalId> indices("columns", original.size());
-  const HostArray<Offset> offsets("row offsets", Offset{original.columns} + 2, 0);
-  for (const LocalId column : original.indices.host) {
-    ++offsets[Offset{column} + 2];
-  }
-  std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
-  for (LocalId row = 0; row < original.rows(); ++row) {
-    const Range entries = original.row(row);
-    for (Offset k = entries.begin; k < entries.end; ++k) {
-      const Offset place = offsets[original.indices.host[k] + 1]++;
-      indices[place] = row;
-      positions[place] = static_cast<LocalId>(k);
-    }
-  }
-  pattern = {
-      .columns = original.rows(), .offsets = Mirrored(offsets.first(offsets.size() - 1)), .indices = Mirrored(indices)};
+  const int parts = thread_count(original.size(), original.columns);
+  Buffer<Offset> offsets = counting_sort(
+      original.columns, parts, [](Offset) {},
+      [&](int part, const auto& emit) {
+        const Range rows = even_share(original.rows(), parts, part);
+        for (auto row = static_cast<LocalId>(rows.begin); row < rows.end; ++row) {
+          const Range entries = original.row(row);
+          for (Offset k = entries.begin; k < entries.end; ++k) {
+            emit(original.indices.host[k], [&](Offset place) {
+              indices[place] = row;
+              positions[place] = static_cast<LocalId>(k);
+            });
+          }
+        }
+      });
+  pattern = {.columns = original.rows(),
+             .offsets = Mirrored(HostArray<Offset>(std::move(offsets))),
+             .indices = Mirrored(indices)};
   sources = Mirrored(positions);
 }
 
@@ -80,16 +84,19 @@ template <Scalar T> CsrMatrix<T> in_blocks_of(BlockShape shape, const CsrMatrix<
     sources.push_back(k % shape.size() / shape.columns * matrix.block.columns + k / shape.size() * shape.columns +
                       k % shape.columns);
   }
-  Offset next = 0;
   offsets[0] = 0;
-  for (LocalId row = 0; row < pattern.rows() * down; offsets[++row] = next) {
-    const Range entries = pattern.row(row / down);
-    for (Offset k = entries.begin; k < entries.end; ++k, next += across) {
-      const T* const band = &blocks[(k * down + row % down) * std::ssize(sources)];
-      std::ranges::transform(sources, &values[next * shape.size()], [band](int source) { return band[source]; });
-      std::iota(&indices[next], &indices[next] + across, pattern.indices.host[k] * across);
+  for_each_range("partita::cut_blocks", pattern.rows() * down, [&](Range rows) {
+    for (auto row = static_cast<LocalId>(rows.begin); row < rows.end; ++row) {
+      const Range entries = pattern.row(row / down);
+      Offset next = (entries.begin * down + row % down * entries.size()) * across;
+      for (Offset k = entries.begin; k < entries.end; ++k, next += across) {
+        const T* const band = &blocks[(k * down + row % down) * std::ssize(sources)];
+        std::ranges::transform(sources, &values[next * shape.size()], [band](int source) { return band[source]; });
+        std::iota(&indices[next], &indices[next] + across, pattern.indices.host[k] * across);
+      }
+      offsets[row + 1] = next;
     }
-  }
+  });
   return {.pattern = {.columns = pattern.columns * across, .offsets = Mirrored(offsets), .indices = Mirrored(indices)},
           .block = shape,
           .values = values.on_device()};

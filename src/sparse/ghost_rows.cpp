@@ -40,8 +40,10 @@ std::pair<Partition, CsrPattern> without_unused_ghosts(const Partition& columns,
   CsrPattern result = pattern;
   if (ghosts.size() < new_ids.size()) {
     const HostArray<LocalId> indices("columns", pattern.size());
-    std::ranges::transform(pattern.indices.host, indices.begin(),
-                           [&](LocalId column) { return column < own ? column : new_ids[column - own]; });
+    for_each_range("partita::drop_ghosts", indices.size(), [&](Range entries) {
+      std::ranges::transform(pattern.columns_in(entries), indices.begin() + entries.begin,
+                             [&](LocalId column) { return column < own ? column : new_ids[column - own]; });
+    });
     result = {
         .columns = own + static_cast<LocalId>(ghosts.size()), .offsets = pattern.offsets, .indices = Mirrored(indices)};
   }

@@ -1,7 +1,8 @@
 #include <partita/sparse/matrix_product.hpp>
 
-#include "ghost_rows.hpp"
+#include "galerkin_tiles.hpp"
 #include "row_accumulator.hpp"
+#include "row_collector.hpp"
 
 #include <partita/core/profile.hpp>
 
@@ -11,33 +12,9 @@ namespace partita {
 namespace {
 
 using detail::FactorRow;
+using detail::GalerkinTiles;
 using detail::GhostRows;
-
-/// The own rows of a factor on the host, followed by those that were fetched.
-template <Scalar T> struct LocalFactor {
-  LocalFactor(const PartitionedSparseMatrix<T>& matrix, const GhostRows* ghosts)
-      : offsets(matrix.pattern().offsets.host.data()), indices(matrix.pattern().indices.host.data()),
-        own_rows(matrix.pattern().rows()), block(matrix.block()), values(matrix.local().values.on_host()),
-        ghost_rows(ghosts), ghost_values(ghosts != nullptr ? ghosts->fetch(values, block) : Buffer<T>()) {}
-
-  FactorRow<T> row(LocalId i) const {
-    if (i < own_rows) [[likely]] {
-      return {.columns = {indices + offsets[i], indices + offsets[i + 1]},
-              .values = values.data() + offsets[i] * block.size()};
-    }
-    return {.columns = ghost_rows->rows()[i - own_rows],
-            .values = ghost_values.data() + ghost_rows->rows().offsets[i - own_rows] * block.size()};
-  }
-  LocalId columns() const { return ghost_rows->columns().nodes().local_size(); }
-
-  const Offset* offsets;
-  const LocalId* indices;
-  LocalId own_rows;
-  BlockShape block;
-  HostArray<T> values;
-  const GhostRows* ghost_rows;
-  Buffer<T> ghost_values;
-};
+using detail::LocalFactor;
 
 /// Where the rows of a product go, from any thread.
 template <Scalar T> struct RowSink {
@@ -68,23 +45,20 @@ void multiply_rows(std::span<const LocalFactor<T>> factors, int part, Range rows
         }
         return packed.data();
       };
-      const auto second_row = [&](Offset k) { return factors[1].row(first.columns[k]); };
-      const auto add_to_last = [&](Offset count, const auto& blocks, const auto& row_at) {
-        sink.is_first ? last.template add<true>(count, blocks, row_at)
-                      : last.template add<false>(count, blocks, row_at);
+      const auto add_to_last = [&](const auto& blocks, std::span<const LocalId> its_rows) {
+        sink.is_first ? last.template add<true>(blocks, factors.back(), its_rows)
+                      : last.template add<false>(blocks, factors.back(), its_rows);
       };
       if (has_middle) {
-        middle.template add<true>(std::ssize(first.columns), own_block, second_row);
+        middle.template add<true>(own_block, factors[1], first.columns);
         const std::span<const LocalId> reached = middle.touched();
-        add_to_last(
-            std::ssize(reached), [&](Offset k) { return middle.sums_at(reached[k]); },
-            [&](Offset k) { return factors[2].row(reached[k]); });
+        add_to_last([&](Offset k) { return middle.sums_at(reached[k]); }, reached);
         middle.clear(reached);
       } else {
-        add_to_last(std::ssize(first.columns), own_block, second_row);
+        add_to_last(own_block, first.columns);
       }
       if (top == 0) {
-        sort_columns(last.touched());
+        detail::sort_columns(last.touched());
         target = sink.open(part, row, last.touched());
       }
       for (T* block = target.second + Offset{top} * width; const LocalId column : target.first) {
@@ -100,15 +74,57 @@ void multiply_rows(std::span<const LocalFactor<T>> factors, int part, Range rows
   }
 }
 
-int part_count(const CsrPattern& left) { return thread_count(left.size()); }
+template <Scalar T> int part_count(std::span<const LocalFactor<T>> factors) {
+  const LocalFactor<T>& left = factors.front();
+  return thread_count(left.offsets[left.own_rows] * left.block.size());
+}
 
-template <Scalar T> void multiply_locally(std::span<const LocalFactor<T>> factors, int parts, const RowSink<T>& sink) {
-  constexpr int lanes = is_complex<T> ? 1 : std::min(8, simd_width<Real<T>>);
+template <Scalar T> void multiply_locally(std::span<const LocalFactor<T>> factors, const RowSink<T>& sink) {
+  constexpr int lanes = is_complex<T> ? 1 : std::min<int>(8, simd_bytes / sizeof(T));
+  const int parts = part_count(factors);
   for_each_part("partita::multiply_matrices", parts, [&](int part) {
     const Range rows = even_share(factors.front().own_rows, parts, part);
     factors.front().block.rows == 1 ? multiply_rows<T, 1>(factors, part, rows, sink)
                                     : multiply_rows<T, lanes>(factors, part, rows, sink);
   });
+}
+
+/// The pattern and the values of a product, in one sweep.
+template <Scalar T> CsrMatrix<T> multiply_anew(std::span<const LocalFactor<T>> factors, BlockShape block) {
+  // Each thread fills pages of its own, which are joined once their sizes are known.
+  struct Page {
+    LocalId first_row;
+    Buffer<LocalId> indices{};
+    Buffer<T> values{};
+  };
+  constexpr std::size_t page_blocks = std::size_t{1} << 15U;
+  std::vector<std::vector<Page>> pages(part_count(factors));
+  const HostArray<Offset> offsets("row offsets", Offset{factors.front().own_rows} + 1, 0);
+  const auto open = [&](int part, LocalId row, std::span<const LocalId> found) {
+    if (pages[part].empty() || pages[part].back().indices.size() + found.size() > page_blocks) {
+      pages[part].emplace_back(row).values.reserve(page_blocks * block.size());
+    }
+    Page& page = pages[part].back();
+    page.indices.append_range(found);
+    page.values.resize(page.indices.size() * block.size());
+    offsets[row + 1] = std::ssize(found);
+    return std::pair(std::span<const LocalId>(page.indices).last(found.size()),
+                     page.values.data() + page.values.size() - found.size() * block.size());
+  };
+  multiply_locally<T>(factors, {.is_first = true, .open = open});
+
+  std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
+  const HostArray<LocalId> indices("columns", offsets.span().back());
+  const HostArray<T> values("matrix", indices.size() * block.size());
+  for_each_part("partita::join_pages", static_cast<int>(pages.size()), [&](int part) {
+    for (const Page& page : pages[part]) {
+      std::ranges::copy(page.indices, indices.data() + offsets[page.first_row]);
+      std::ranges::copy(page.values, values.data() + offsets[page.first_row] * block.size());
+    }
+  });
+  return {.pattern = {.columns = factors.back().columns(), .offsets = Mirrored(offsets), .indices = Mirrored(indices)},
+          .block = block,
+          .values = values.on_device()};
 }
 
 }  // namespace
@@ -123,15 +139,38 @@ template <Scalar T> struct MatrixProduct<T>::Plan {
     return local;
   }
 
+  /// Overwrites the values of the known pattern.
+  void multiply(std::span<const LocalFactor<T>> local, View<T> target) const {
+    overwrite_from(Memory::host, target, [&](T* values) {
+      if constexpr (!is_complex<T>) {
+        if (std::exchange(may_have_tiles, false)) {
+          tiles = GalerkinTiles::plan(structures.front(), local[1], local[2]);
+        }
+        if (tiles) {
+          return tiles->multiply(local[1], local[2], pattern, values);
+        }
+      }
+      const auto open = [&, size = local.front().block.rows * local.back().block.columns](int, LocalId row,
+                                                                                          std::span<const LocalId>) {
+        return std::pair(pattern.columns_in(pattern.row(row)), values + pattern.row(row).begin * size);
+      };
+      multiply_locally<T>(local, {.is_first = false, .open = open});
+    });
+  }
+
   std::vector<MatrixStructure> structures;
   std::vector<GhostRows> ghost_rows;
   /// The result's pattern, before its unused ghost columns were dropped.
   CsrPattern pattern;
+  /// Tiles pay only for a product that is repeated, so they are planned then.
+  mutable bool may_have_tiles = false;
+  mutable std::optional<GalerkinTiles> tiles;
 };
 
-template <Scalar T> MatrixProduct<T>::MatrixProduct(Factors factors) : result_(first_product(factors)) {}
+template <Scalar T>
+MatrixProduct<T>::MatrixProduct(Factors factors, bool is_galerkin) : result_(first_product(factors, is_galerkin)) {}
 
-template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(Factors factors) {
+template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(Factors factors, bool is_galerkin) {
   const Phase phase("matrix product set-up");
   const auto plan = std::make_shared<Plan>();
   const Matrix& left = *factors.front();
@@ -149,41 +188,12 @@ template <Scalar T> PartitionedSparseMatrix<T> MatrixProduct<T>::first_product(F
 
   const std::vector<LocalFactor<T>> local = plan->gather(factors);
   const BlockShape block{.rows = left.block().rows, .columns = factors.back()->block().columns};
-  const Array<T> result_values = agree(left.comm(), [&] {
-    // Each thread fills pages of its own, which are joined once their sizes are known.
-    struct Page {
-      Buffer<LocalId> indices;
-      Buffer<T> values;
-    };
-    constexpr std::size_t page_blocks = std::size_t{1} << 15U;
-    std::vector<std::vector<Page>> pages(part_count(left.pattern()));
-    const HostArray<Offset> offsets("row offsets", Offset{left.pattern().rows()} + 1, 0);
-    const auto open = [&](int part, LocalId row, std::span<const LocalId> found) {
-      if (pages[part].empty() || pages[part].back().indices.size() + found.size() > page_blocks) {
-        pages[part].emplace_back().values.reserve(page_blocks * block.size());
-      }
-      Page& page = pages[part].back();
-      page.indices.append_range(found);
-      page.values.resize(page.indices.size() * block.size());
-      offsets[row + 1] = std::ssize(found);
-      return std::pair(std::span<const LocalId>(page.indices).last(found.size()),
-                       page.values.data() + page.values.size() - found.size() * block.size());
-    };
-    multiply_locally<T>(local, static_cast<int>(pages.size()), {.is_first = true, .open = open});
-    std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
-    const HostArray<LocalId> indices("columns", offsets.span().back());
-    const HostArray<T> values("matrix", indices.size() * block.size());
-    for (std::size_t filled = 0; const Page& page : pages | std::views::join) {
-      std::ranges::copy(page.indices, indices.data() + filled);
-      std::ranges::copy(page.values, values.data() + filled * block.size());
-      filled += page.indices.size();
-    }
-    plan->pattern = {.columns = local.back().columns(), .offsets = Mirrored(offsets), .indices = Mirrored(indices)};
-    return values.on_device();
-  });
+  const CsrMatrix<T> product = agree(left.comm(), [&] { return multiply_anew<T>(local, block); });
+  plan->pattern = product.pattern;
+  plan->may_have_tiles = is_galerkin && left.block() == BlockShape{};
   plan_ = plan;
   const auto [columns, pattern] = detail::without_unused_ghosts(plan->ghost_rows.back().columns(), plan->pattern);
-  return {left.rows(), columns, {.pattern = pattern, .block = block, .values = result_values}};
+  return {left.rows(), columns, {.pattern = pattern, .block = block, .values = product.values}};
 }
 
 template <Scalar T> void MatrixProduct<T>::update(Factors factors) {
@@ -194,16 +204,7 @@ template <Scalar T> void MatrixProduct<T>::update(Factors factors) {
     throw LocalError("this product was planned for matrices of other patterns");
   }
   const std::vector<LocalFactor<T>> local = plan_->gather(factors);
-  const CsrPattern& pattern = plan_->pattern;
-  result_.write_values([&](View<T> target) {
-    overwrite_from(Memory::host, target, [&](T* values) {
-      const auto open = [&](int, LocalId row, std::span<const LocalId>) {
-        return std::pair(pattern.columns_in(pattern.row(row)),
-                         values + pattern.row(row).begin * result_.block().size());
-      };
-      multiply_locally<T>(local, part_count(factors.front()->pattern()), {.is_first = false, .open = open});
-    });
-  });
+  result_.write_values([&](View<T> target) { plan_->multiply(local, target); });
 }
 
 #define PARTITA_INSTANTIATE(T) template class MatrixProduct<T>;

@@ -18,11 +18,9 @@ std::atomic<std::uint64_t> last_revision;
 }  // namespace
 
 bool MatrixStructure::operator==(const MatrixStructure& other) const {
-  const auto have_same_nodes = [](const Partition& a, const Partition& b) {
-    return a.fingerprint() == b.fingerprint() && a.block_size() == b.block_size();
-  };
-  return have_same_nodes(rows, other.rows) && have_same_nodes(columns, other.columns) && pattern == other.pattern &&
-         (columns.is_copy_of(other.columns) || std::ranges::equal(columns.ghost_nodes(), other.columns.ghost_nodes()));
+  // The ghosts of the rows have no part in a matrix.
+  return rows.fingerprint() == other.rows.fingerprint() && rows.block_size() == other.rows.block_size() &&
+         columns.has_local_ids_of(other.columns) && pattern == other.pattern;
 }
 
 /// What is derived from the values when it is first needed.

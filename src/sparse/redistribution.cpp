@@ -19,7 +19,7 @@ Jagged<GlobalId> global_columns(const CsrPattern& pattern, const Partition& colu
 }  // namespace
 
 MatrixRedistribution::MatrixRedistribution(MatrixStructure original, const Partition& rows, const Partition& columns)
-    : rows_(rows), columns_(columns), original_(std::move(original)) {
+    : original_(std::move(original)), result_{.rows = rows, .columns = columns} {
   const Phase phase("matrix redistribution set-up");
   const auto& [old_rows, old_columns, old_pattern] = original_;
   if (columns.global_size() != old_columns.global_size() || columns.block_size() != old_columns.block_size() ||
@@ -38,10 +38,10 @@ MatrixRedistribution::MatrixRedistribution(MatrixStructure original, const Parti
   Buffer<GlobalId> ghosts(std::from_range,
                           nodes | std::views::filter([&](GlobalId node) { return own.own_node(node) == absent; }));
   sort_and_deduplicate(ghosts);
-  columns_ = columns.with_ghosts(ghosts);
+  result_.columns = columns.with_ghosts(ghosts);
 
   // Rows arrive in their old order of columns. The plan delivers each block to its sorted place.
-  const IdMap ids = columns_.map(Memory::host);
+  const IdMap ids = result_.columns.map(Memory::host);
   const HostArray<LocalId> indices("columns", nodes.size());
   Buffer<LocalId> places(nodes.size());
   std::vector<std::pair<LocalId, Offset>> row;
@@ -56,17 +56,16 @@ MatrixRedistribution::MatrixRedistribution(MatrixStructure original, const Parti
       places[k] = static_cast<LocalId>(place++);
     }
   }
-  pattern_ = {.columns = columns_.nodes().local_size(),
-              .offsets = Mirrored(HostArray<Offset>("row offsets", offsets)),
-              .indices = Mirrored(indices)};
+  result_.pattern = {.columns = result_.columns.nodes().local_size(),
+                     .offsets = Mirrored(HostArray<Offset>("row offsets", offsets)),
+                     .indices = Mirrored(indices)};
   blocks_ = entry_plan.with_leaves_moved(places);
 }
 
 template <Scalar T>
 void MatrixRedistribution::update(const PartitionedSparseMatrix<T>& from, PartitionedSparseMatrix<T>& to) const {
   const Phase phase("redistribute");
-  if (from.structure() != original_ ||
-      to.structure() != MatrixStructure{.rows = rows_, .columns = columns_, .pattern = pattern_}) {
+  if (from.structure() != original_ || to.structure() != result_) {
     throw LocalError("this redistribution was planned for matrices of another pattern");
   }
   const int width = from.block().size();
@@ -75,7 +74,7 @@ void MatrixRedistribution::update(const PartitionedSparseMatrix<T>& from, Partit
 
 template <Scalar T>
 PartitionedSparseMatrix<T> MatrixRedistribution::operator()(const PartitionedSparseMatrix<T>& from) const {
-  auto to = PartitionedSparseMatrix<T>::blank(rows_, columns_, pattern_);
+  auto to = PartitionedSparseMatrix<T>::blank(result_);
   update(from, to);
   return to;
 }

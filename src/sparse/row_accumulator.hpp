@@ -1,15 +1,11 @@
 #pragma once
 
+#include "local_factor.hpp"
+
 #include <partita/core/complex_pack.hpp>
 #include <partita/sparse/csr_matrix.hpp>
 
 namespace partita::detail {
-
-/// One block row of a factor.
-template <class T> struct FactorRow {
-  std::span<const LocalId> columns;
-  const T* values;
-};
 
 /// A dense sum of multiples of a matrix's rows (Gustavson, 1978). The lanes of `V` are the rows of one
 /// block of the result, so small dense blocks multiply at SIMD speed.
@@ -19,14 +15,14 @@ public:
       : block_(block), sums_(Offset{columns} * block.columns, V()), marks_(columns, Mark::unseen),
         touched_(Offset{columns} + 1) {}
 
-  /// For each `k` below `count`, adds `factors(k)` times `row(k)`. `factors` points to one `V` per row of
+  /// For each `k`, adds `factors(k)` times the matrix's row `rows[k]`. `factors(k)` points to one `V` per row of
   /// a block. With `Tracks`, the columns go into `touched()`.
-  template <bool Tracks> void add(Offset count, const auto& factors, const auto& row) {
+  template <bool Tracks> void add(const auto& factors, const LocalFactor<T>& matrix, std::span<const LocalId> rows) {
     const auto with_shape = [&]<int Height, int Width> {
       if (Height != 0 && block_ != BlockShape{.rows = Height, .columns = Width}) {
         return false;
       }
-      add_rows<Tracks, Height, Width>(count, factors, row);
+      add_rows<Tracks, Height, Width>(factors, matrix, rows);
       return true;
     };
     // Scalar problems have kernels of their own, and so has elasticity with its six rigid-body modes.
@@ -57,30 +53,22 @@ public:
 private:
   enum class Mark : std::uint8_t { seen, unseen };
 
-  /// Rows come in an order that the processor cannot foresee.
-  static void prefetch(const FactorRow<T>& row, int block_size) {
-    const std::size_t count = row.columns.size();
-    __builtin_prefetch(row.columns.data());
-    __builtin_prefetch(row.columns.data() + count);
-    for (std::size_t part = 0; part <= 3; ++part) {
-      __builtin_prefetch(row.values + count * block_size * part / 3);
-    }
-  }
-
   template <bool Tracks, int Height, int Width>
-  [[gnu::noinline, gnu::flatten]] void add_rows(Offset row_count, const auto& factors, const auto& row) {
+  [[gnu::noinline, gnu::flatten]] void add_rows(const auto& factors, const LocalFactor<T>& matrix,
+                                                std::span<const LocalId> rows) {
+    const Offset row_count = std::ssize(rows);
     const int height = Height != 0 ? Height : block_.rows;
     const int width = Width != 0 ? Width : block_.columns;
     V* __restrict const sums = sums_.data();
     Mark* __restrict const marks = marks_.data();
     LocalId* __restrict next = touched_.data() + count_;
     for (Offset k = 0; k < row_count; ++k) {
-      prefetch(row(std::min(k + 8, row_count - 1)), height * width);
+      matrix.prefetch(rows[std::min(k + 8, row_count - 1)]);
       const V* const given = factors(k);
       std::array<V, Height> copies;  // In registers, where the shape is fixed.
       std::copy_n(given, Height, copies.begin());
       const V* const left = Height != 0 ? copies.data() : given;
-      const FactorRow<T> right = row(k);
+      const FactorRow<T> right = matrix.row(rows[k]);
       for (const T* block = right.values; const LocalId column : right.columns) {
         if constexpr (Tracks) {
           if (marks[column] == Mark::unseen) [[unlikely]] {

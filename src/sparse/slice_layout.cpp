@@ -12,10 +12,29 @@ struct Row {
   Range entries;
 };
 
-class LayoutBuilder {
+/// One thread's slices. Their blocks and indices count from its own first.
+struct Piece {
+  Buffer<Slice> slices;
+  Buffer<LocalId> indices;
+  Buffer<Range> sources;
+  Buffer<Offset> window_ends;
+  Offset blocks = 0;
+  Offset blocks_in_runs = 0;
+};
+
+class LayoutBuilder : public Piece {
 public:
   LayoutBuilder(const CsrPattern& pattern, const Selection& selection, int height, std::size_t block_bytes)
       : pattern_(&pattern), selection_(&selection), height_(height), block_bytes_(static_cast<Offset>(block_bytes)) {}
+
+  /// Room that is never written costs nothing, but growing would copy.
+  void reserve(Range rows) {
+    if (!selection_->only_adds) {
+      sources.reserve(rows.size() + rows.size() / 8 + window_rows);
+      slices.reserve(sources.capacity() / height_);
+      indices.reserve(rows.size() + pattern_->offsets.host[rows.end] - pattern_->offsets.host[rows.begin]);
+    }
+  }
 
   /// Runs may read and write `reachable` columns even where they have padding.
   void add_window(Range window, Range reachable) {
@@ -38,13 +57,8 @@ public:
       add_listed(rows.first(is_outlier ? 1 : rows.size()), is_outlier ? 1 : height_);
       rest = rest.subspan(is_outlier ? 1 : rows.size());
     }
+    window_ends.push_back(std::ssize(slices));
   }
-
-  Buffer<Slice> slices;
-  Buffer<LocalId> indices;
-  Buffer<Range> sources;
-  Offset blocks = 0;
-  Offset blocks_in_runs = 0;
 
 private:
   static Offset entry_count(std::span<const Row> rows) {
@@ -211,20 +225,40 @@ SliceLayout::SliceLayout(const CsrPattern& pattern, const Selection& selection, 
                          int slice_height, std::size_t block_bytes)
     : height(slice_height), rows(pattern.rows()), first_column(static_cast<LocalId>(selection.columns.begin)),
       is_triangle(selection.is_triangle), part_cuts(std::from_range, cuts), window_starts{0} {
-  LayoutBuilder builder(pattern, selection, height, block_bytes);
-  builder.sources.reserve(selection.only_adds ? 0 : rows + rows / 8 + window_rows);
-  for (const auto [begin, end] : cuts | std::views::pairwise) {
-    const Range reachable = is_triangle ? Range{.begin = begin, .end = end} : Range{.end = selection.columns.size()};
-    for (Offset first = begin; first < end; first += window_rows) {
-      builder.add_window({.begin = first, .end = std::min<Offset>(first + window_rows, end)}, reachable);
-      window_starts.push_back(std::ssize(builder.slices));
+  const int parts = static_cast<int>(cuts.size()) - 1;
+  std::vector<Piece> pieces(parts);
+  for_each_part("partita::lay_out_slices", parts, [&](int part) {
+    const Range own{.begin = cuts[part], .end = cuts[part + 1]};
+    LayoutBuilder builder(pattern, selection, height, block_bytes);
+    builder.reserve(own);
+    for (Offset first = own.begin; first < own.end; first += window_rows) {
+      builder.add_window({.begin = first, .end = std::min(first + window_rows, own.end)},
+                         is_triangle ? own : Range{.end = selection.columns.size()});
     }
+    pieces[part] = std::move(builder);
+  });
+
+  Offset blocks_in_runs = 0;
+  for (Offset earlier_indices = 0; Piece& piece : pieces) {
+    for (Slice& slice : piece.slices) {
+      slice.first_block += blocks;
+      slice.first_index += earlier_indices;
+    }
+    window_starts.append_range(piece.window_ends |
+                               std::views::transform(std::bind_front(std::plus{}, window_starts.back())));
+    earlier_indices += std::ssize(piece.indices);
+    blocks += piece.blocks;
+    blocks_in_runs += piece.blocks_in_runs;
   }
-  blocks = builder.blocks;
-  share_in_runs = blocks == 0 ? 0 : static_cast<double>(builder.blocks_in_runs) / static_cast<double>(blocks);
-  slices = HostArray<Slice>(std::move(builder.slices)).on_device();
-  indices = HostArray<LocalId>(std::move(builder.indices)).on_device();
-  sources = HostArray<Range>(std::move(builder.sources)).on_device();
+  share_in_runs = blocks == 0 ? 0 : static_cast<double>(blocks_in_runs) / static_cast<double>(blocks);
+  const auto all = [&](auto member) {
+    return joined("slice layout",
+                  std::vector(std::from_range, pieces | std::views::transform(member) | std::views::as_rvalue))
+        .on_device();
+  };
+  slices = all(&Piece::slices);
+  indices = all(&Piece::indices);
+  sources = all(&Piece::sources);
 }
 
 }  // namespace partita::detail

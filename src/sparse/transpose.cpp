@@ -9,14 +9,14 @@
 namespace partita {
 
 Transposition::Transposition(MatrixStructure original)
-    : original_(std::move(original)), rows_(original_.columns), columns_(original_.rows) {
+    : original_(std::move(original)), result_{.rows = original_.columns, .columns = original_.rows} {
   const Phase phase("transpose set-up");
   const Partition& rows = original_.rows;
   const CsrPattern& pattern = original_.pattern;
   const TransposedPattern local = agree(rows.comm(), [&] { return TransposedPattern(pattern); });
-  const detail::Shipment shipment(rows_, rows.without_ghosts(), local.pattern);
-  columns_ = shipment.columns;
-  const LocalId own_rows = rows_.nodes().own_size();
+  const detail::Shipment shipment(result_.rows, rows.without_ghosts(), local.pattern);
+  result_.columns = shipment.columns;
+  const LocalId own_rows = result_.rows.nodes().own_size();
   const Offset staying = local.pattern.offsets.host[own_rows];
   leaving_ = Mirrored(HostArray<LocalId>("leaving blocks", local.sources.host.span().subspan(staying)));
 
@@ -30,25 +30,28 @@ Transposition::Transposition(MatrixStructure original)
   const HostArray<LocalId> indices("columns", staying + std::ssize(arrivals));
   const HostArray<LocalId> sources("transposed positions", indices.size());
   Buffer<LocalId> places(arrivals.size());
-  LocalId place = 0;
-  auto arrival = order.begin();
-  for (LocalId row = 0; row < own_rows; ++row) {
-    for (Range mine = local.pattern.row(row);; ++place) {
-      const bool has_arrival = arrival != order.end() && arrivals[*arrival].row == row;
-      if (mine.size() > 0 && (!has_arrival || local.pattern.indices.host[mine.begin] < arrivals[*arrival].column)) {
-        indices[place] = local.pattern.indices.host[mine.begin];
-        sources[place] = local.sources.host[mine.begin++];
-      } else if (has_arrival) {
+  for_each_range("partita::merge_arrivals", own_rows, [&](Range some) {
+    auto arrival = std::ranges::lower_bound(order, some.begin, {}, [&](LocalId k) { return arrivals[k].row; });
+    auto place = static_cast<LocalId>(local.pattern.offsets.host[some.begin] + (arrival - order.begin()));
+    for (auto row = static_cast<LocalId>(some.begin); row < some.end; offsets[++row] = place) {
+      Range mine = local.pattern.row(row);
+      const auto take_mine_until = [&](Offset end) {
+        for (; mine.begin < end; ++mine.begin, ++place) {
+          indices[place] = local.pattern.indices.host[mine.begin];
+          sources[place] = local.sources.host[mine.begin];
+        }
+      };
+      for (; arrival != order.end() && arrivals[*arrival].row == row; ++arrival, ++place) {
+        take_mine_until(local.pattern.seek(row, arrivals[*arrival].column));
         indices[place] = arrivals[*arrival].column;
         sources[place] = 0;
-        places[*arrival++] = place;
-      } else {
-        break;
+        places[*arrival] = place;
       }
+      take_mine_until(mine.end);
     }
-    offsets[row + 1] = place;
-  }
-  pattern_ = {.columns = columns_.nodes().local_size(), .offsets = Mirrored(offsets), .indices = Mirrored(indices)};
+  });
+  result_.pattern = {
+      .columns = result_.columns.nodes().local_size(), .offsets = Mirrored(offsets), .indices = Mirrored(indices)};
   sources_ = Mirrored(sources.first(pattern.size() == 0 ? 0 : sources.size()));
   delivery_ = shipment.delivery(places);
 }
@@ -57,8 +60,7 @@ template <Scalar T>
 void Transposition::update(const PartitionedSparseMatrix<T>& a, PartitionedSparseMatrix<T>& result) const {
   const Phase phase("transpose");
   const int width = a.block().size();
-  if (a.structure() != original_ ||
-      result.structure() != MatrixStructure{.rows = rows_, .columns = columns_, .pattern = pattern_} || &a == &result) {
+  if (a.structure() != original_ || result.structure() != result_ || &a == &result) {
     throw LocalError("this transposition was planned for matrices of another pattern");
   }
   const Array<T> leaving("leaving blocks", leaving_.host.size() * width);
@@ -70,7 +72,7 @@ void Transposition::update(const PartitionedSparseMatrix<T>& a, PartitionedSpars
 }
 
 template <Scalar T> PartitionedSparseMatrix<T> Transposition::operator()(const PartitionedSparseMatrix<T>& a) const {
-  auto result = PartitionedSparseMatrix<T>::blank(rows_, columns_, pattern_);
+  auto result = PartitionedSparseMatrix<T>::blank(result_);
   update(a, result);
   return result;
 }

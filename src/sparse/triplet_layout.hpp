@@ -12,8 +12,7 @@ struct IdList {
   GlobalId operator[](Offset k) const { return data[k * stride]; }
 };
 
-/// Which triplets add up to each value of a matrix. Those that arrive from other ranks are numbered
-/// after the given ones.
+/// Which value of a matrix each triplet adds to. Those that arrive from other ranks are numbered after the given ones.
 class TripletLayout {
 public:
   struct Ids {
@@ -23,31 +22,54 @@ public:
     bool skips_negative;
   };
 
+  /// The triplets' values, `stride` apart.
+  template <Scalar T> struct Values {
+    const T* data;
+    Offset stride;
+    Memory memory;
+  };
+
   /// Collective.
   TripletLayout(Partition rows, Partition columns, const Ids& ids);
 
   Offset given() const { return given_; }
-  MatrixStructure structure() const { return {.rows = rows_, .columns = columns_, .pattern = pattern_}; }
-  const Partition& rows() const { return rows_; }
-  /// A matrix of this pattern whose values are not set.
+  const MatrixStructure& structure() const { return structure_; }
+
+  /// A matrix of this pattern whose values are not set. Collective.
   template <Scalar T> PartitionedSparseMatrix<T> blank() const;
-  /// Sums the values, which are in device memory and `stride` reals apart. Collective.
-  template <Scalar T> void fill(const Real<T>* values, Offset stride, PartitionedSparseMatrix<T>& matrix) const;
+  /// Overwrites its values with the sums of the triplets. Collective.
+  template <Scalar T> void fill(Values<T> values, PartitionedSparseMatrix<T>& matrix) const;
 
 private:
   using Place = std::array<GlobalId, 2>;
 
-  Buffer<Place> send_to_owners(const Ids& ids);
-  void compress(const Ids& ids, std::span<const Place> arrived);
+  /// Threads pass over the batches of triplets that do not concern them.
+  static constexpr Offset batch_size = 4096;
 
-  Partition rows_;
-  Partition columns_;
+  /// The triplets of each value.
+  struct Sources {
+    Mirrored<Offset> offsets;
+    Mirrored<LocalId> triplets;
+  };
+
+  Buffer<Place> send_to_owners(const Ids& ids);
+  void find_targets(const Ids& ids, std::span<const Place> arrived);
+  Offset value_count() const;
+  /// Derived on first use, without communication.
+  const Sources& sources() const;
+
+  template <class T> void scatter(const auto& triplet, T* sums) const;
+  template <class T> void gather_on_device(const auto& triplet, T* sums) const;
+  template <class T> void gather_reproducibly(const auto& triplet, T* sums) const;
+
+  MatrixStructure structure_;
   Offset given_;
-  CsrPattern pattern_;
-  Mirrored<LocalId> starts_;
-  Mirrored<LocalId> sources_;
+  /// `absent` for the triplets that are skipped or sent away.
+  HostArray<LocalId> targets_;
+  /// The range of each batch's targets.
+  HostArray<Range> reaches_;
+  mutable std::optional<Sources> sources_;
   Mirrored<LocalId> leaving_;
-  Offset arriving_ = 0;
   std::optional<StarForest> delivery_;
 };
 

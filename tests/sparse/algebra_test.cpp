@@ -45,6 +45,42 @@ TYPED_TEST(AlgebraOf, ProductsMatchDenseOnesAndCanBeRepeated) {
   }
 }
 
+/// Rows that hold `width` columns near their own place.
+template <Scalar T>
+PartitionedSparseMatrix<T> banded(const Partition& rows, const Partition& columns, int width, int version) {
+  std::vector<Triplet<T>> mine;
+  for (const GlobalId row : rows.own_nodes()) {
+    const GlobalId place = row * columns.global_size() / rows.global_size();
+    for (int k = 0; k < (row % 11 == 0 ? 0 : width); ++k) {
+      const auto step = static_cast<GlobalId>(k == 0 ? 0 : hash_of(row, k) % (3U * width));
+      mine.push_back({row, (place + step) % columns.global_size(), random_value<T>(version, row, k)});
+    }
+  }
+  return {rows, columns, mine};
+}
+
+template <class T> class TilesOf : public testing::Test {};
+using Reals = testing::Types<float, double>;
+TYPED_TEST_SUITE(TilesOf, Reals);
+
+TYPED_TEST(TilesOf, ACoarseningGalerkinProductHasThePatternAndValuesOfTwoProducts) {
+  using T = TypeParam;
+  // The widths give tiles of one strip, of several, and too wide for tiles.
+  for (const auto& [size, width] : {std::pair{12'000, 2}, {2'000, 25}, {2'400, 110}}) {
+    const Partition fine = Partition::uniform(world(), size);
+    const Partition coarse = Partition::uniform(world(), size / 6);
+    const auto a_of = [&](int version) {
+      return add(1, identity_matrix<T>(fine), 1, banded<T>(fine, fine, 5, version));
+    };
+    GalerkinProduct<T> product(a_of(0), banded<T>(fine, coarse, width, 0));
+    const auto p = banded<T>(fine, coarse, width, 1);
+    product.update(a_of(1), p);
+    const auto expected = multiply(transpose(p), multiply(a_of(1), p));
+    EXPECT_EQ(product.result().entry_count(), expected.entry_count());
+    EXPECT_LE(add(1, product.result(), -1, expected).frobenius_norm(), 10 * epsilon<T> * expected.frobenius_norm());
+  }
+}
+
 TEST(Algebra, APlanRefusesTheSamePatternInOtherBlocks) {
   const Partition nodes = Partition::uniform(world(), 4);
   const Matrix plain = identity_matrix<double>(nodes);

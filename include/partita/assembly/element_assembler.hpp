@@ -5,17 +5,26 @@
 
 namespace partita {
 
-/// An element function to run in a Kokkos kernel. See `in_kernel`.
-template <int MaxSize, class F> struct InKernel {
+/// See `on_threads`.
+template <class F> struct OnThreads {
   F function;
 };
 
-/// Marks an element function to run on all threads or on the GPU, for cells of up to `MaxSize` dofs.
-template <int MaxSize, class F> InKernel<MaxSize, F> in_kernel(F function) { return {function}; }
+/// Marks an element function as safe to call from several host threads at once.
+template <class F> OnThreads<F> on_threads(F function) { return {std::move(function)}; }
+
+/// See `in_kernel`.
+template <int MaxSize, class F> struct InKernel : OnThreads<F> {};
+
+/// Marks an element function to run in Kokkos's default space, such as a GPU, for cells of up to `MaxSize` dofs.
+template <int MaxSize, class F> InKernel<MaxSize, F> in_kernel(F function) { return {on_threads(std::move(function))}; }
 
 namespace detail {
 template <class F> inline constexpr int kernel_size = 0;
 template <int MaxSize, class F> inline constexpr int kernel_size<InKernel<MaxSize, F>> = MaxSize;
+
+template <class F> inline constexpr bool is_thread_safe = kernel_size<F> > 0;
+template <class F> inline constexpr bool is_thread_safe<OnThreads<F>> = true;
 }  // namespace detail
 
 template <Scalar T> struct LinearSystem {
@@ -28,7 +37,7 @@ template <Scalar T> struct LinearSystem {
 ///
 /// Each call takes one function per set of cells, and is collective. A function gets a cell's index
 /// and zeroed Eigen blocks to fill: `(cell, Ke, fe)`, `(cell, Ke)` or `(cell, fe)`. It is called
-/// once per own cell, in no set order, on the calling thread unless it is wrapped by `in_kernel`.
+/// once per own cell, in no set order, on the calling thread unless it is wrapped by `on_threads` or `in_kernel`.
 template <Scalar T> class ElementAssembler {
 public:
   using Matrix = PartitionedSparseMatrix<T>;
@@ -40,7 +49,7 @@ public:
       : ElementAssembler(std::vector{Coupling(cells)}, mirror) {}
 
   LinearSystem<T> assemble(const auto&... functions) {
-    LinearSystem<T> system{.matrix = blank(), .vector = Vector(plan_->rows)};
+    LinearSystem<T> system{.matrix = blank(), .vector = Vector(plan_->structure.rows)};
     refill(system.matrix, system.vector, functions...);
     return system;
   }
@@ -50,7 +59,7 @@ public:
     return a;
   }
   Vector assemble_vector(const auto&... functions) {
-    Vector b(plan_->rows);
+    Vector b(plan_->structure.rows);
     refill_vector(b, functions...);
     return b;
   }
@@ -65,54 +74,52 @@ private:
 
   /// The element functions of one call.
   struct Job {
-    std::size_t sets;
+    /// For each set.
+    std::span<const bool> is_thread_safe;
     int kernel_size;
-    std::function<void(std::size_t stage, const Scatter&)> run_stage;
+    /// Assembles some cells of a stage, given room for one element.
+    std::function<void(const Scatter&, Range cells, T* scratch)> run;
   };
 
   template <detail::Outputs What, class... F> void run(Matrix* a, Vector* b, const F&... functions) {
     static_assert(((detail::kernel_size<F> == 0) && ...) || ((detail::kernel_size<F> > 0) && ...),
                   "Either all of a call's element functions run in kernels, or none.");
-    const auto run_stage = [&](std::size_t stage, const Scatter& scatter) {
+    const auto run_set = [&](const Scatter& scatter, Range cells, T* scratch) {
       std::size_t set = 0;
-      ((set++ == plan_->stages[stage].set ? run_cells<What>(functions, stage, scatter) : void()), ...);
+      ((set++ == scatter.stage.set ? run_cells<What>(functions, scatter, cells, scratch) : void()), ...);
     };
     run(a, b,
-        {.sets = sizeof...(F),
+        {.is_thread_safe = std::array{detail::is_thread_safe<F>...},
          .kernel_size = std::min({detail::kernel_size<F>...}),
-         .run_stage = std::cref(run_stage)});
+         .run = std::cref(run_set)});
   }
 
-  template <detail::Outputs What> void run_cells(const auto& function, std::size_t stage, const Scatter scatter) {
-    const Range records = plan_->stages[stage].records;
-    for (Offset k = records.begin; k < records.end; ++k) {
-      scatter.template assemble<What>(function, k, scratch_.data());
-    }
-  }
-
-  template <detail::Outputs What, int MaxSize, class F>
-  void run_cells(const InKernel<MaxSize, F>& kernel, std::size_t stage, const Scatter scatter) {
-    static const std::string label = "partita::assemble_cells";
-    const detail::CellColouring& colouring = plan_->colouring(stage);
-    const Range* const chunks = colouring.chunks.data();
-    for (const auto [first, last] : colouring.round_starts | std::views::pairwise) {
-      Kokkos::parallel_for(
-          label, Kokkos::RangePolicy<ExecutionSpace>(first, last), KOKKOS_LAMBDA(Offset chunk) {
-            std::array<T, std::size_t{MaxSize} * (MaxSize + 1)> scratch;
-            for (Offset k = chunks[chunk].begin; k < chunks[chunk].end; ++k) {
-              scatter.template assemble<What>(kernel.function, k, scratch.data());
-            }
+  template <detail::Outputs What, class F>
+  static void run_cells(const F& function, const Scatter scatter, Range cells, [[maybe_unused]] T* scratch) {
+    if constexpr (on_gpu && detail::kernel_size<F> > 0) {
+      for_each_index(
+          "partita::assemble_cells", cells.size(), KOKKOS_LAMBDA(Offset k) {
+            std::array<T, std::size_t{detail::kernel_size<F>} * (detail::kernel_size<F> + 1)> element;
+            scatter.template assemble<What>(function.function, scatter.order[cells.begin + k], element.data());
           });
+    } else if constexpr (detail::is_thread_safe<F>) {
+      run_cells<What>(function.function, scatter, cells, scratch);
+    } else {
+      for (Offset k = cells.begin; k < cells.end; ++k) {
+        scatter.template assemble<What>(function, k, scratch);
+      }
     }
   }
 
   Matrix blank() const;
   void run(Matrix* a, Vector* b, const Job& job);
   void run_stages(std::optional<T*> matrix, std::optional<T*> vector, Memory memory, const Job& job);
+  void run_stage(std::size_t stage, Scatter scatter, Memory memory, const Job& job);
 
   std::shared_ptr<const detail::CellPlan> plan_;
   Mirror mirror_;
-  std::vector<T> scratch_;
+  /// Room for one element on each thread.
+  std::vector<std::vector<T>> scratch_;
   /// Those of the matrix and then those of the vector, in each kind of memory.
   std::array<std::shared_ptr<std::byte>, 2> ghost_rows_;
 };

@@ -68,8 +68,7 @@ public:
     for_each_index("partita::fill", Where, size_, KOKKOS_LAMBDA(Offset i) { entries[i] = value; });
   }
 
-  /// The first `count` entries, shared with this array. Pages that were never written cost no memory,
-  /// so a result of unknown size can be built in an array of its upper bound.
+  /// The first `count` entries, shared with this array.
   Array first(std::integral auto count) const {
     Array part = *this;
     part.size_ = static_cast<std::size_t>(count);
@@ -104,6 +103,21 @@ private:
 };
 
 template <Plain T> using HostArray = Array<T, Memory::host>;
+
+/// Lays the pieces that threads have made end to end. A single piece is taken over without a copy.
+template <Plain T> HostArray<T> joined(const char* label, std::vector<Buffer<T>> pieces) {
+  if (pieces.size() == 1) {
+    return HostArray<T>(std::move(pieces.front()));
+  }
+  std::vector<std::size_t> starts{0};
+  for (const Buffer<T>& piece : pieces) {
+    starts.push_back(starts.back() + piece.size());
+  }
+  const HostArray<T> all(label, starts.back());
+  for_each_part(label, static_cast<int>(pieces.size()),
+                [&](int part) { std::ranges::copy(std::exchange(pieces[part], {}), all.data() + starts[part]); });
+  return all;
+}
 
 /// An index table that both set-up code and kernels read. Without a GPU it is stored once.
 template <Plain T> struct Mirrored {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <partita/core/loops.hpp>
 #include <partita/core/memory.hpp>
 #include <partita/core/types.hpp>
 
 #include <algorithm>
 #include <ranges>
 #include <span>
+#include <utility>
 
 namespace partita {
 
@@ -28,18 +30,46 @@ template <Plain T> struct Jagged {
   bool operator==(const Jagged&) const = default;
 };
 
-/// Sorts values into `count` lists, keeping their order. `visit(emit)` is called twice, and must
-/// call `emit(list, value)` for the same values both times.
-template <Plain T> Jagged<T> group(Offset count, const auto& visit) {
-  Jagged<T> lists{.offsets = Buffer<Offset>(count + 2, 0), .values = {}};
-  visit([&](Offset list, const T&) { ++lists.offsets[list + 2]; });
-  for (Offset list = 0; list < count; ++list) {
-    lists.offsets[list + 2] += lists.offsets[list + 1];
+/// Sorts items into `count` lists, keeping their order, and returns the lists' offsets. `visit(part, emit)` is called
+/// twice on each of `parts` threads, and must call `emit(list, write)` for the same items both times. Between the two
+/// comes `make_room(total)`, and in the second `write(place)`.
+Buffer<Offset> counting_sort(Offset count, int parts, const auto& make_room, const auto& visit) {
+  // The last part counts in the offsets themselves, and so leaves them right.
+  std::vector<Buffer<Offset>> cursors(parts);
+  for_each_part("partita::count_items", parts, [&](int part) {
+    cursors[part].assign(count + 1, 0);
+    visit(part, [next = cursors[part].data() + 1](Offset list, const auto&) { ++next[list]; });
+  });
+  Offset total = 0;
+  for (Offset list = 1; list <= count; ++list) {
+    for (Buffer<Offset>& next : cursors) {
+      total += std::exchange(next[list], total);
+    }
   }
-  lists.values.resize(lists.offsets.back());
-  visit([&](Offset list, const T& value) { lists.values[lists.offsets[list + 1]++] = value; });
-  lists.offsets.pop_back();
+  make_room(total);
+  for_each_part("partita::place_items", parts, [&](int part) {
+    visit(part, [next = cursors[part].data() + 1](Offset list, const auto& write) { write(next[list]++); });
+  });
+  return std::move(cursors.back());
+}
+
+/// Sorts values into `count` lists, keeping their order. `visit(some, emit)` is called twice for each thread's range
+/// of the `items`, and must call `emit(list, value)` for the same values both times.
+template <Plain T> Jagged<T> group(Offset count, Offset items, const auto& visit) {
+  const int parts = thread_count(items, count);
+  Jagged<T> lists;
+  const auto make_room = [&](Offset total) { lists.values = buffer_to_fill<T>(total); };
+  lists.offsets = counting_sort(count, parts, make_room, [&](int part, const auto& emit) {
+    visit(even_share(items, parts, part), [emit, values = lists.values.data()](Offset list, const T& value) {
+      emit(list, [&](Offset place) { values[place] = value; });
+    });
+  });
   return lists;
+}
+
+/// The same on one thread, with `visit(emit)`.
+template <Plain T> Jagged<T> group(Offset count, const auto& visit) {
+  return group<T>(count, 1, [&](Range, const auto& emit) { visit(emit); });
 }
 
 /// Sorts a container and drops its repeats.

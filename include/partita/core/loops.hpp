@@ -1,6 +1,7 @@
 #pragma once
 
 #include <partita/core/memory.hpp>
+#include <partita/core/threads.hpp>
 #include <partita/core/types.hpp>
 
 #include <algorithm>
@@ -31,28 +32,6 @@ constexpr Offset even_share_of(Offset total, Offset pieces, Offset i) {
   return i < large_pieces * (small + 1) ? i / (small + 1) : (i - large_pieces) / small;
 }
 
-/// How many host threads are worth waking for `work` entries.
-inline int thread_count(Offset work) {
-  constexpr Offset work_per_thread = 8192;
-  if (work < 2 * work_per_thread) {
-    return 1;
-  }
-  // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is static in Kokkos 3 only.
-  const Offset available = Kokkos::DefaultHostExecutionSpace().concurrency();
-  return static_cast<int>(std::min(available, work / work_per_thread));
-}
-
-/// Calls `body(part)` for each of `parts` parts, each on a host thread.
-template <class Body> void for_each_part(const char* label, int parts, const Body& body) {
-  if (parts == 1 && !Kokkos::Profiling::profileLibraryLoaded()) {
-    body(0);
-    return;
-  }
-  static const std::string name = label;  // Kokkos would allocate this string on every call.
-  Kokkos::parallel_for(name, Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, parts),
-                       [&body](auto part) { body(static_cast<int>(part)); });
-}
-
 /// Cuts `[0, count)` into one range per host thread, and calls `body(range)` on each.
 template <class Body> void for_each_range(const char* label, std::integral auto count, const Body& body) {
   const auto total = static_cast<Offset>(count);
@@ -60,17 +39,8 @@ template <class Body> void for_each_range(const char* label, std::integral auto 
   for_each_part(label, parts, [&](int part) { body(even_share(total, parts, part)); });
 }
 
-/// Calls `body(i)` for each `i` below `count`, in parallel, on the processor that reads `memory`.
-template <class Body>
-void for_each_index(const char* label, Memory memory, std::integral auto count, const Body& body) {
-  if constexpr (on_gpu) {
-    if (memory == Memory::device) {
-      static const std::string name = label;
-      using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Offset>>;
-      Kokkos::parallel_for(name, Policy(0, static_cast<Offset>(count)), body);
-      return;
-    }
-  }
+/// Calls `body(i)` for each `i` below `count`, on the host's threads.
+template <class Body> void for_each_on_host(const char* label, std::integral auto count, const Body& body) {
   for_each_range(label, count, [&body](Range range) {
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the compiler knows that stores cannot change a copy.
     const Body local = body;
@@ -81,6 +51,20 @@ void for_each_index(const char* label, Memory memory, std::integral auto count, 
       local(i);
     }
   });
+}
+
+/// The same on the processor that reads `memory`.
+template <class Body>
+void for_each_index(const char* label, Memory memory, std::integral auto count, const Body& body) {
+  if constexpr (on_gpu) {
+    if (memory == Memory::device) {
+      static const std::string name = label;
+      using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Offset>>;
+      Kokkos::parallel_for(name, Policy(0, static_cast<Offset>(count)), body);
+      return;
+    }
+  }
+  for_each_on_host(label, count, body);
 }
 
 template <class Body> void for_each_index(const char* label, std::integral auto count, const Body& body) {

@@ -41,6 +41,9 @@ struct MemoryLimit {
 };
 MemoryLimit memory_limit();
 
+/// Has the system map fresh host memory that is about to be written whole, which costs half of a fault per page.
+void map_pages(void* start, std::size_t bytes);
+
 namespace detail {
 
 std::shared_ptr<std::byte> allocate(const char* label, std::size_t bytes, Memory memory);
@@ -62,5 +65,12 @@ template <class T> struct BufferAllocator {
 
 /// A growable host array for set-up work: `resize` does not zero it.
 template <class T> using Buffer = std::vector<T, detail::BufferAllocator<T>>;
+
+/// A buffer whose entries the caller will all set.
+template <class T> Buffer<T> buffer_to_fill(std::size_t size) {
+  Buffer<T> buffer(size);
+  map_pages(buffer.data(), size * sizeof(T));
+  return buffer;
+}
 
 }  // namespace partita

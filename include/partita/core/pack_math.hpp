@@ -96,7 +96,9 @@ template <class R, int N> PARTITA_INLINE Pack<R, N> abs(Pack<R, N> a) {
 }
 
 template <class R, int N> PARTITA_INLINE Pack<R, N> sqrt(Pack<R, N> a) {
-  return Pack<R, N>::generate([&](int k) { return std::sqrt(a[k]); });
+  // A root of a magnitude cannot set `errno`, and so vectorizes under any compiler flags.
+  return where(a < 0, Pack<R, N>(detail::not_a_number),
+               Pack<R, N>::generate([&](int k) { return std::sqrt(std::fabs(a[k])); }));
 }
 
 template <class P> PARTITA_INLINE P abs(ComplexPack<P> a) { return sqrt(abs2(a)); }

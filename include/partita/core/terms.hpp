@@ -18,7 +18,7 @@ template <class V, std::size_t N> struct Sums {
   PARTITA_INLINE explicit Sums(Vs... terms) : values{V(terms)...} {}
   PARTITA_INLINE V operator[](std::size_t k) const { return values[k]; }
 };
-template <class V, class... Vs> KOKKOS_FUNCTION Sums(V, Vs...) -> Sums<V, 1 + sizeof...(Vs)>;
+template <class V, class... Vs> Sums(V, Vs...) -> Sums<V, 1 + sizeof...(Vs)>;
 
 /// `N` values, each maximized over all entries: minus infinity if there are none, NaN if any is.
 /// For a minimum, negate the term and the result.
@@ -31,14 +31,14 @@ template <class V, std::size_t N> struct Maxima {
   PARTITA_INLINE explicit Maxima(Vs... terms) : values{V(terms)...} {}
   PARTITA_INLINE V operator[](std::size_t k) const { return values[k]; }
 };
-template <class V, class... Vs> KOKKOS_FUNCTION Maxima(V, Vs...) -> Maxima<V, 1 + sizeof...(Vs)>;
+template <class V, class... Vs> Maxima(V, Vs...) -> Maxima<V, 1 + sizeof...(Vs)>;
 
 /// Terms of both kinds, gathered in one pass.
 template <class S, class M> struct SumsAndMaxima {
   S sums;
   M maxima;
 };
-template <class S, class M> KOKKOS_FUNCTION SumsAndMaxima(S, M) -> SumsAndMaxima<S, M>;
+template <class S, class M> SumsAndMaxima(S, M) -> SumsAndMaxima<S, M>;
 
 /// One rank's sums. In reproducible mode `exact` holds them, and otherwise `rounded`.
 template <std::size_t N> struct LocalSums {

@@ -72,6 +72,9 @@ public:
   bool is_copy_of(const Partition& other) const {
     return ghosting_ == other.ghosting_ && block_size_ == other.block_size_;
   }
+  /// Whether this rank's local ids stand for the same ids in both, in the same blocks.
+  bool has_local_ids_of(const Partition& other) const;
+
   /// A few words for messages, the same on every rank.
   std::string description() const;
 

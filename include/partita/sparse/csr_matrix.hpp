@@ -44,22 +44,6 @@ struct CsrPattern {
   }
 };
 
-/// Sorts the columns of one row, which are often few and nearly in order.
-inline void sort_columns(std::span<LocalId> columns) {
-  if (columns.size() > 48) {
-    std::ranges::sort(columns);
-    return;
-  }
-  for (std::size_t k = 1; k < columns.size(); ++k) {
-    const LocalId column = columns[k];
-    std::size_t place = k;
-    for (; place > 0 && columns[place - 1] > column; --place) {
-      columns[place] = columns[place - 1];
-    }
-    columns[place] = column;
-  }
-}
-
 /// One rank's matrix in block CSR. Each block is stored row by row.
 template <Scalar T> struct CsrMatrix {
   CsrPattern pattern;

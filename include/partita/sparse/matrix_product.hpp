@@ -4,6 +4,9 @@
 
 namespace partita {
 
+/// Promises that the first of three factors is the conjugate transpose of the last, which makes updates faster.
+struct FirstIsAdjointOfLast {};
+
 /// The product of two or three matrices, with the plan that repeats it for new values in the same
 /// patterns. A product of three stores no intermediate matrix. The work is done on the host.
 template <Scalar T> class MatrixProduct {
@@ -13,6 +16,8 @@ public:
   /// Each factor's columns must have the own ids and block size of the next one's rows. Collective.
   MatrixProduct(const Matrix& a, const Matrix& b) : MatrixProduct(std::array{&a, &b}) {}
   MatrixProduct(const Matrix& a, const Matrix& b, const Matrix& c) : MatrixProduct(std::array{&a, &b, &c}) {}
+  MatrixProduct(const Matrix& a, const Matrix& b, const Matrix& c, FirstIsAdjointOfLast)
+      : MatrixProduct(std::array{&a, &b, &c}, true) {}
 
   /// Sends values alone. Collective.
   void update(const Matrix& a, const Matrix& b) { update(std::array{&a, &b}); }
@@ -24,8 +29,8 @@ private:
   using Factors = std::span<const Matrix* const>;
   struct Plan;
 
-  explicit MatrixProduct(Factors factors);
-  Matrix first_product(Factors factors);
+  explicit MatrixProduct(Factors factors, bool is_galerkin = false);
+  Matrix first_product(Factors factors, bool is_galerkin);
   void update(Factors factors);
 
   std::shared_ptr<const Plan> plan_;
@@ -39,7 +44,8 @@ public:
 
   /// Collective.
   GalerkinProduct(const Matrix& a, const Matrix& p)
-      : transposition_(p), restriction_(conjugated(transposition_(p))), product_(restriction_, a, p) {}
+      : transposition_(p), restriction_(conjugated(transposition_(p))),
+        product_(restriction_, a, p, FirstIsAdjointOfLast{}) {}
 
   /// Sends values alone. Collective.
   void update(const Matrix& a, const Matrix& p) {

@@ -21,7 +21,7 @@ enum class Storage : std::uint8_t {
 struct MatrixStructure {
   Partition rows;
   Partition columns;
-  CsrPattern pattern;
+  CsrPattern pattern{};
 
   bool operator==(const MatrixStructure& other) const;
 };
@@ -38,8 +38,9 @@ public:
   /// Adopts `local`, whose rows are the own nodes of `rows`, and whose columns are the local nodes of `columns`.
   PartitionedSparseMatrix(Partition rows, Partition columns, CsrMatrix<T> local);
 
-  /// The same from a pattern alone. The values are not set.
-  static PartitionedSparseMatrix blank(const Partition& rows, const Partition& columns, const CsrPattern& pattern) {
+  /// The same from a structure alone. The values are not set.
+  static PartitionedSparseMatrix blank(const MatrixStructure& structure) {
+    const auto& [rows, columns, pattern] = structure;
     const BlockShape shape{.rows = rows.block_size(), .columns = columns.block_size()};
     return {rows,
             columns,
@@ -120,7 +121,7 @@ private:
 template <Scalar To, Scalar From>
   requires(is_complex<To> || !is_complex<From>)
 PartitionedSparseMatrix<To> converted(const PartitionedSparseMatrix<From>& matrix, Real<From> factor = 1) {
-  auto result = PartitionedSparseMatrix<To>::blank(matrix.rows(), matrix.columns(), matrix.pattern());
+  auto result = PartitionedSparseMatrix<To>::blank(matrix.structure());
   result.write_values([&, from = matrix.values()](View<To> to) {
     for_each_index(
         "partita::convert", to.size(), KOKKOS_LAMBDA(Offset k) { to[k] = static_cast<To>(from[k] * factor); });

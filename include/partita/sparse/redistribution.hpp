@@ -21,10 +21,8 @@ public:
 private:
   MatrixRedistribution(MatrixStructure original, const Partition& rows, const Partition& columns);
 
-  Partition rows_;
-  Partition columns_;
   MatrixStructure original_;
-  CsrPattern pattern_;
+  MatrixStructure result_;
   std::optional<StarForest> blocks_;
 };
 

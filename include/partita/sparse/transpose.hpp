@@ -20,9 +20,7 @@ private:
   explicit Transposition(MatrixStructure original);
 
   MatrixStructure original_;
-  Partition rows_;
-  Partition columns_;
-  CsrPattern pattern_;
+  MatrixStructure result_;
   /// For each block of the result, and then for each that leaves this rank, its place in the original.
   Mirrored<LocalId> sources_;
   Mirrored<LocalId> leaving_;

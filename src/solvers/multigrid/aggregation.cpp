@@ -2,11 +2,15 @@
 
 #include <partita/core/profile.hpp>
 
+#include <numeric>
+
 namespace partita::detail {
 namespace {
 
-/// Makes `row` the centre of a new aggregate, if it has strong neighbours and none of them is taken.
-template <Scalar T> void try_as_centre(const Couplings<T>& couplings, LocalId row, Aggregates& aggregates) {
+/// Makes `row` the centre of the aggregate `id`, if it has strong neighbours and none of them is taken. Only the nodes
+/// in `mine` can be.
+template <Scalar T>
+bool try_as_centre(const Couplings<T>& couplings, LocalId row, Range mine, LocalId id, std::span<LocalId> of_node) {
   const CsrPattern& pattern = couplings.pattern;
   const auto is_strong = [&](Offset k) {
     return pattern.indices.host[k] != row && couplings.is_strong(couplings.strength(row, k));
@@ -14,20 +18,47 @@ template <Scalar T> void try_as_centre(const Couplings<T>& couplings, LocalId ro
   const Range entries = pattern.row(row);
   for (Offset k = entries.begin; k < entries.end; ++k) {
     if (const LocalId column = pattern.indices.host[k];
-        column < pattern.rows() && aggregates.of_node[column] != absent && is_strong(k)) {
-      return;
+        mine.contains(column) && of_node[column] != absent && is_strong(k)) {
+      return false;
     }
   }
   for (Offset k = entries.begin; k < entries.end; ++k) {
     if (is_strong(k)) {
-      aggregates.of_node[row] = aggregates.count;
-      if (const LocalId column = pattern.indices.host[k]; column < pattern.rows()) {
-        aggregates.of_node[column] = aggregates.count;
+      of_node[row] = id;
+      if (const LocalId column = pattern.indices.host[k]; mine.contains(column)) {
+        of_node[column] = id;
       }
     }
   }
-  aggregates.count += aggregates.of_node[row] == absent ? 0 : 1;
+  return of_node[row] != absent;
 }
+
+/// Each thread takes the free neighbourhoods among its own nodes, as a rank does.
+template <Scalar T> Aggregates free_neighbourhoods(const Couplings<T>& couplings) {
+  const LocalId nodes = couplings.pattern.rows();
+  const int parts = thread_count(nodes);
+  Buffer<LocalId> of_node(nodes, absent);
+  std::vector<LocalId> starts(parts + 1);
+  for_each_part("partita::found_aggregates", parts, [&](int part) {
+    const Range mine = even_share(nodes, parts, part);
+    LocalId count = 0;
+    for (auto row = static_cast<LocalId>(mine.begin); row < mine.end; ++row) {
+      count += of_node[row] == absent && try_as_centre(couplings, row, mine, count, of_node) ? 1 : 0;
+    }
+    starts[part + 1] = count;
+  });
+  std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
+  for_each_part("partita::number_aggregates", parts, [&](int part) {
+    const Range mine = even_share(nodes, parts, part);
+    for (LocalId& id : std::span(of_node).subspan(mine.begin, mine.size())) {
+      id += id == absent ? 0 : starts[part];
+    }
+  });
+  return {.count = starts.back(), .of_node = std::move(of_node)};
+}
+
+/// Only this many count, so that the search stays short in a dense row.
+constexpr std::size_t most_candidates = 64;
 
 struct Candidate {
   LocalId aggregate;
@@ -48,6 +79,9 @@ LocalId best_to_join(const Couplings<T>& couplings, LocalId row, std::span<const
       continue;
     }
     const auto known = std::ranges::find(candidates, of_node[column], &Candidate::aggregate);
+    if (known == candidates.end() && candidates.size() == most_candidates) {
+      continue;
+    }
     Candidate& candidate = known != candidates.end() ? *known : candidates.emplace_back(of_node[column], 0, 0);
     ++candidate.neighbours;
     candidate.strength = std::max(candidate.strength, couplings.strength(row, k));
@@ -64,12 +98,7 @@ LocalId best_to_join(const Couplings<T>& couplings, LocalId row, std::span<const
 template <Scalar T> Aggregates aggregate(const Couplings<T>& couplings) {
   const Phase phase("aggregation");
   const LocalId nodes = couplings.pattern.rows();
-  Aggregates aggregates{.of_node = Buffer<LocalId>(nodes, absent)};
-  for (LocalId row = 0; row < nodes; ++row) {
-    if (aggregates.of_node[row] == absent) {
-      try_as_centre(couplings, row, aggregates);
-    }
-  }
+  Aggregates aggregates = free_neighbourhoods(couplings);
   const Buffer<LocalId> neighbourhoods = aggregates.of_node;
   for_each_range("partita::join_aggregates", nodes, [&](Range rows) {
     std::vector<Candidate> candidates;

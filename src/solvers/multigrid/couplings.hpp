@@ -13,12 +13,12 @@ public:
       : pattern(a.pattern()), values(a.local().values.on_host()), size(a.block().rows),
         diagonal(a.diagonal().own_values()), threshold_(threshold * threshold),
         scales_(a.columns().nodes().local_size()) {
-    for (LocalId node = 0; node < pattern.rows(); ++node) {
-      const auto magnitudes = std::span(diagonal).subspan(Offset{node} * size, size) |
+    for_each_on_host("partita::coupling_scales", pattern.rows(), [this](Offset node) {
+      const auto magnitudes = std::span(diagonal).subspan(node * size, size) |
                               std::views::transform([](T entry) { return std::abs(entry); });
       const double largest = std::ranges::max(magnitudes);
       scales_[node] = largest > 0 ? 1 / std::sqrt(largest) : 0;
-    }
+    });
     a.columns().forest().broadcast(scales_, std::span(scales_).subspan(pattern.rows()));
   }
 

@@ -62,7 +62,7 @@ Hierarchy<T>::Hierarchy(const Matrix& a, std::span<const PartitionedVector<T>> g
     auto [prolongation, coarse_modes] =
         smoothed_prolongation(*fine, modes, options.strength_threshold, 1.4 / eigenvalue);
     Matrix restriction = adjoint(prolongation);
-    MatrixProduct<T> product(restriction, *fine, prolongation);
+    MatrixProduct<T> product(restriction, *fine, prolongation, FirstIsAdjointOfLast{});
     Coarsening<T>& step =
         steps.emplace_back(eigenvalue, std::move(prolongation), std::move(restriction), std::move(product));
     modes = std::move(coarse_modes);

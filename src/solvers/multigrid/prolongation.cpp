@@ -1,5 +1,6 @@
 #include "prolongation.hpp"
 
+#include "../../sparse/row_collector.hpp"
 #include "aggregation.hpp"
 
 #include <partita/comm/collectives.hpp>
@@ -17,13 +18,14 @@ template <class T> using ByRows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynami
 template <Scalar T> struct Pieces {
   Pieces(const Aggregates& aggregates, int size, const Modes<T>& modes)
       : basis(Offset{aggregates.count} * modes.count * modes.count), coarse(basis.size()) {
-    const auto members = group<LocalId>(aggregates.count, [&](const auto& emit) {
-      for (LocalId node = 0; node < std::ssize(aggregates.of_node); ++node) {
-        if (aggregates.of_node[node] != absent) {
-          emit(aggregates.of_node[node], node);
-        }
-      }
-    });
+    const auto members =
+        group<LocalId>(aggregates.count, std::ssize(aggregates.of_node), [&](Range nodes, const auto& emit) {
+          for (auto node = static_cast<LocalId>(nodes.begin); node < nodes.end; ++node) {
+            if (aggregates.of_node[node] != absent) {
+              emit(aggregates.of_node[node], node);
+            }
+          }
+        });
     const int m = modes.count;
     for_each_range("partita::orthonormalize_modes", aggregates.count, [&](Range range) {
       std::vector<T> storage;
@@ -76,57 +78,72 @@ template <Scalar T> struct Smoothing {
 
   /// `Size` and `Count` are the size of a node and the number of modes, or zero for any.
   template <int Size, int Count> CsrMatrix<T> run(LocalId columns) const {
-    const int size = Size != 0 ? Size : couplings->size;
-    const int m = Count != 0 ? Count : mode_count;
+    const BlockShape block{.rows = couplings->size, .columns = mode_count};
     const CsrPattern& pattern = couplings->pattern;
-    const HostArray<Offset> offsets("row offsets", Offset{pattern.rows()} + 1);
-    const HostArray<LocalId> indices("columns", pattern.size() + pattern.rows() + 1);
-    const HostArray<T> values("matrix", indices.size() * size * m);
-    Buffer<T> sums(Offset{columns} * size * m, T{});
-    Buffer<LocalId> last_row(columns, absent);
-    Offset count = offsets[0] = 0;
-    for (LocalId row = 0; row < pattern.rows(); offsets[++row] = count) {
-      const auto sum_for = [&](LocalId aggregate) {
-        indices[count] = aggregate;
-        count += std::exchange(last_row[aggregate], row) == row ? 0 : 1;
-        return &sums[Offset{aggregate} * size * m];
-      };
-      const LocalId home = aggregate_of[row];
-      if (home == absent) {
-        continue;
-      }
-      sum_for(home);
-      for (Offset k = pattern.row(row).begin, end = pattern.row(row).end; k < end; ++k) {
-        const LocalId node = pattern.indices.host[k];
-        const bool is_strong = couplings->is_strong(couplings->template strength<Size>(row, k));
-        // NOLINTNEXTLINE(readability-implicit-bool-conversion): a branch would be unpredictable.
-        const bool spreads = is_strong & (aggregate_of[node] != absent);
-        add_product<Size, Size, Count>(&couplings->values[k * size * size], &modes[Offset{node} * size * m],
-                                       sum_for(spreads ? aggregate_of[node] : home), size, size, m);
-      }
-
-      sort_columns({indices.data() + offsets[row], indices.data() + count});
-      for (Offset k = offsets[row]; k < count; ++k) {
-        T* const sum = &sums[Offset{indices[k]} * size * m];
-        for (int i = 0; i < size; ++i) {
-          const T entry = couplings->diagonal[Offset{row} * size + i];
-          const T factor = entry == T{} ? T{} : -weight / entry;
-          for (int j = 0; j < m; ++j) {
-            sum[i * m + j] =
-                times(factor, sum[i * m + j]) + (indices[k] == home ? modes[(Offset{row} * size + i) * m + j] : T{});
+    const int parts = thread_count(pattern.size() * block.rows, columns);
+    const PatternSize size{.rows = pattern.rows(), .columns = columns, .entries = pattern.size() / 2 + pattern.rows()};
+    std::vector<Buffer<T>> pieces(parts);
+    const CsrPattern result = collect_pattern(
+        "partita::smooth_prolongation", parts, size, [&](int part, Range rows, RowCollector& collector) {
+          Buffer<T> sums(Offset{columns} * block.size(), T{});
+          Buffer<T> values;
+          values.reserve(size.entries / parts * block.size());
+          for (auto row = static_cast<LocalId>(rows.begin); row < rows.end; ++row) {
+            if (aggregate_of[row] != absent) {
+              const auto aggregates =
+                  collector.collect(row, [&](const auto& add) { sum_row<Size, Count>(row, sums.data(), add); });
+              values.resize(collector.indices.size() * block.size());
+              finish_row<Size, Count>(row, aggregates, sums.data(),
+                                      std::span(values).last(aggregates.size() * block.size()).data());
+            }
           }
-        }
-        std::fill_n(&values[k * size * m], size * m, T{});
-        add_product<Size, Count, Count>(sum, &bases[Offset{indices[k]} * m * m], &values[k * size * m], size, m, m);
-        std::fill_n(sum, size * m, T{});
-      }
-    }
-    return {.pattern = {.columns = columns, .offsets = Mirrored(offsets), .indices = Mirrored(indices.first(count))},
-            .block = {.rows = size, .columns = m},
-            .values = values.first(count * size * m).on_device()};
+          pieces[part] = std::move(values);
+        });
+    return {.pattern = result, .block = block, .values = joined("matrix", std::move(pieces)).on_device()};
   }
 
 private:
+  /// Adds the row of `A B` to the `sums` of the aggregates that it names to `add`.
+  template <int Size, int Count> void sum_row(LocalId row, T* sums, const auto& add) const {
+    const int size = Size != 0 ? Size : couplings->size;
+    const int m = Count != 0 ? Count : mode_count;
+    const CsrPattern& pattern = couplings->pattern;
+    const LocalId home = aggregate_of[row];
+    add(home);
+    for (Offset k = pattern.row(row).begin, end = pattern.row(row).end; k < end; ++k) {
+      const LocalId node = pattern.indices.host[k];
+      const bool is_strong = couplings->is_strong(couplings->template strength<Size>(row, k));
+      // NOLINTNEXTLINE(readability-implicit-bool-conversion): a branch would be unpredictable.
+      const bool spreads = is_strong & (aggregate_of[node] != absent);
+      const LocalId aggregate = spreads ? aggregate_of[node] : home;
+      add(aggregate);
+      add_product<Size, Size, Count>(&couplings->values[k * size * size], &modes[Offset{node} * size * m],
+                                     &sums[Offset{aggregate} * size * m], size, size, m);
+    }
+  }
+
+  /// Turns those sums into the row's `blocks`, and zeroes them.
+  template <int Size, int Count>
+  void finish_row(LocalId row, std::span<const LocalId> aggregates, T* sums, T* blocks) const {
+    const int size = Size != 0 ? Size : couplings->size;
+    const int m = Count != 0 ? Count : mode_count;
+    for (const LocalId aggregate : aggregates) {
+      T* const sum = &sums[Offset{aggregate} * size * m];
+      for (int i = 0; i < size; ++i) {
+        const T entry = couplings->diagonal[Offset{row} * size + i];
+        const T factor = entry == T{} ? T{} : -weight / entry;
+        for (int j = 0; j < m; ++j) {
+          sum[i * m + j] = times(factor, sum[i * m + j]) +
+                           (aggregate == aggregate_of[row] ? modes[(Offset{row} * size + i) * m + j] : T{});
+        }
+      }
+      std::fill_n(blocks, size * m, T{});
+      add_product<Size, Count, Count>(sum, &bases[Offset{aggregate} * m * m], blocks, size, m, m);
+      std::fill_n(sum, size * m, T{});
+      blocks += size * m;
+    }
+  }
+
   /// `c += a b` for blocks stored by rows.
   template <int Rows, int Inner, int Columns>
   static void add_product(const T* a, const T* b, T* c, int rows, int inner, int columns) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <partita/assembly/cell_dofs.hpp>
-#include <partita/sparse/csr_matrix.hpp>
+#include <partita/sparse/partitioned_sparse_matrix.hpp>
 
 namespace partita {
 
@@ -16,25 +16,23 @@ struct Coupling {
 
 namespace detail {
 
-/// One cell, in the order of assembly.
-struct CellRecord {
-  Offset first_position;
-  Offset first_row;
-  LocalId cell;
-  std::int16_t rows;
-  std::int16_t columns;
-};
-
-/// Consecutive records of one set of cells.
+/// Cells of one set and one shape, which follow each other in the plan's tables.
 struct CellStage {
   std::size_t set;
-  Range records;
+  /// The nodes of each cell's rows, and of its columns.
+  int rows;
+  int columns;
+  Range cells;
+  Offset first_row = 0;
+  Offset first_column = 0;
+  Offset first_position = 0;
 };
 
 /// A stage cut into chunks, and those sorted into rounds within which no two share a row.
 struct CellColouring {
-  std::vector<Offset> round_starts;
-  Array<Range> chunks;
+  Offset chunk_size;
+  Buffer<Offset> round_starts;
+  Mirrored<LocalId> chunks;
 };
 
 /// The symbolic phase of element assembly: the pattern, and where in its row each element entry goes.
@@ -42,20 +40,21 @@ struct CellPlan {
   /// Collective.
   explicit CellPlan(std::span<const Coupling> sets);
 
-  /// Derived on first use, without communication.
-  const CellColouring& colouring(std::size_t stage) const;
+  /// For the processor that reads `memory`. Derived on first use, without communication.
+  const CellColouring& colouring(std::size_t stage, Memory memory) const;
 
-  Partition rows;
-  Partition columns;
-  /// The own rows.
-  CsrPattern pattern;
+  /// Its pattern has the own rows.
+  MatrixStructure structure;
   /// Row offsets of own and ghost rows.
   Mirrored<Offset> offsets;
-  /// One stage per set for the cells that have ghost rows, and then one per set for the others.
+  std::size_t set_count;
   std::vector<CellStage> stages;
-  Mirrored<CellRecord> records;
+  /// This many stages come first, and hold the cells that have ghost rows.
+  std::size_t border_stages = 0;
+  /// Each cell's index in its set.
+  Mirrored<LocalId> cells;
   Mirrored<LocalId> row_nodes;
-  /// Column by column for each cell. The second table is used when a row is too long for the first.
+  /// Row by row for each cell. The second table is used when a row is too long for the first.
   Mirrored<std::uint8_t> short_positions;
   Mirrored<LocalId> long_positions;
   /// Adds the blocks of ghost rows to their owners' rows.
@@ -64,7 +63,7 @@ struct CellPlan {
   int largest_element = 0;
 
 private:
-  mutable std::vector<std::optional<CellColouring>> colourings_;
+  mutable std::vector<std::array<std::optional<CellColouring>, 2>> colourings_;
 };
 
 }  // namespace detail

@@ -5,11 +5,14 @@
 
 namespace partita::detail {
 
-/// Calls `body(k)` for each constant `k` below `N`, unrolled so that packs stay in registers.
-template <std::size_t N> PARTITA_INLINE void unrolled(const auto& body) {
+/// Calls `body(k)` for each constant `k` below `N`, unrolled so that packs stay in registers. A generic `body` is not
+/// instantiated for none: a GPU cannot compile an index into an empty `std::array`.
+template <std::size_t N> PARTITA_INLINE void unrolled([[maybe_unused]] const auto& body) {
+  if constexpr (N > 0) {
 #pragma GCC unroll 16
-  for (std::size_t k = 0; k != N; ++k) {
-    body(k);
+    for (std::size_t k = 0; k != N; ++k) {
+      body(k);
+    }
   }
 }
 
@@ -23,20 +26,20 @@ template <class V, std::size_t S, std::size_t M> struct Tally {
 
   PARTITA_INLINE static Tally identity() {
     Tally empty;
-    unrolled<M>([&](std::size_t k) { empty.maxima[k] = -infinity; });
+    unrolled<M>([&](auto k) { empty.maxima[k] = -infinity; });
     return empty;
   }
 
   PARTITA_INLINE void add(const Tally& other) {
-    unrolled<S>([&](std::size_t k) { sums[k] += other.sums[k]; });
-    unrolled<M>([&](std::size_t k) { maxima[k] = max(maxima[k], other.maxima[k]); });
+    unrolled<S>([&](auto k) { sums[k] += other.sums[k]; });
+    unrolled<M>([&](auto k) { maxima[k] = max(maxima[k], other.maxima[k]); });
   }
 
   /// Folds the lanes into one, of type `R`.
   template <class R> PARTITA_INLINE Tally<Pack<R, 1>, S, M> folded() const {
     Tally<Pack<R, 1>, S, M> result;
-    unrolled<S>([&](std::size_t k) { result.sums[k] = sum_of_lanes(sums[k]); });
-    unrolled<M>([&](std::size_t k) { result.maxima[k] = max_of_lanes(maxima[k]); });
+    unrolled<S>([&](auto k) { result.sums[k] = sum_of_lanes(sums[k]); });
+    unrolled<M>([&](auto k) { result.maxima[k] = max_of_lanes(maxima[k]); });
     return result;
   }
 };
