@@ -9,6 +9,13 @@
 
 namespace partita::detail {
 
+#ifdef OPEN_MPI
+/// Open MPI never frees about 200 bytes of a persistent collective, so only a transfer in heavy use gets one.
+inline constexpr int starts_before_persisting = 1000;
+#else
+inline constexpr int starts_before_persisting = 0;
+#endif
+
 #ifdef PARTITA_MPI_LARGE_COUNT
 using Count = MPI_Count;
 using Displacement = MPI_Aint;

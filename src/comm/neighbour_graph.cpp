@@ -122,6 +122,7 @@ struct NeighbourTransfer::Arguments {
 
   Side send;
   Side receive;
+  Offset starts = 0;
 };
 
 NeighbourTransfer::NeighbourTransfer(std::shared_ptr<const NeighbourGraph> graph, std::size_t entry_bytes)
@@ -138,16 +139,13 @@ NeighbourTransfer::~NeighbourTransfer() {
   }
 }
 
-void NeighbourTransfer::bind([[maybe_unused]] const Region& send, [[maybe_unused]] const Region& receive) {
+void NeighbourTransfer::start(const Region& send, const Region& receive, [[maybe_unused]] bool regions_are_fixed) {
 #ifdef PARTITA_MPI_PERSISTENT
-  if (arguments_) {
+  if (arguments_ && regions_are_fixed && arguments_->starts++ == detail::starts_before_persisting) {
     check(arguments_->call(PARTITA_MPI_PERSISTENT, *this, send, receive, MPI_INFO_NULL, &persistent_),
           "MPI_Neighbor_alltoallv_init");
   }
 #endif
-}
-
-void NeighbourTransfer::start(const Region& send, const Region& receive) {
   // A rank with no neighbours makes the call too: skipping it would derail later collectives.
   if (persistent_ != MPI_REQUEST_NULL) {
     check(MPI_Start(&persistent_), "MPI_Start");

@@ -60,11 +60,7 @@ std::size_t ForestChannel::slot_bytes_of(std::span<const Flow> flows) {
 ForestChannel::ForestChannel(std::shared_ptr<const NeighbourGraph> graph, std::shared_ptr<const ForestSide> from,
                              std::shared_ptr<const ForestSide> to, Shape shape)
     : NeighbourTransfer(std::move(graph), shape.slot_bytes), from_(std::move(from)), to_(std::move(to)), shape_(shape),
-      sent_(*from_, shape), received_(*to_, shape) {
-  if (shape.persistent) {
-    bind(sent_.for_mpi(), received_.for_mpi());
-  }
-}
+      sent_(*from_, shape), received_(*to_, shape) {}
 
 void ForestChannel::pack(std::byte* buffer) const {
   for_each_flow(flows_, [&](const Flow& flow, std::size_t offset) {
@@ -105,9 +101,10 @@ void ForestChannel::begin(std::span<const Flow> flows, std::optional<Op> op, boo
   }
   receives_in_place_ = !op && usable_in_place(*to_, first.to);
   fence(shape_.memory);
-  start(send, receives_in_place_
-                  ? Region{.base = first.to.data, .segments = &to_->in_place.value(), .memory = shape_.memory}
-                  : received_.for_mpi());
+  start(send,
+        receives_in_place_ ? Region{.base = first.to.data, .segments = &to_->in_place.value(), .memory = shape_.memory}
+                           : received_.for_mpi(),
+        shape_.persistent);
 }
 
 void ForestChannel::finish() {

@@ -21,7 +21,6 @@ public:
   /// The bytes of a slot that holds one entry of each flow.
   static std::size_t slot_bytes_of(std::span<const Flow> flows);
 
-  /// Collective if the shape is persistent.
   ForestChannel(std::shared_ptr<const NeighbourGraph> graph, std::shared_ptr<const ForestSide> from,
                 std::shared_ptr<const ForestSide> to, Shape shape);
 

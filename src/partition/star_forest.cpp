@@ -102,8 +102,8 @@ struct StarForest::State {
     return chosen;
   }
 
-  /// Making a persistent channel is collective. That is safe because each is busy for the length of
-  /// one call, and so on all ranks alike.
+  /// A channel that persists does so at the same start on all ranks. That holds because each such channel is busy for
+  /// the length of one call, and so is chosen on all ranks alike.
   std::shared_ptr<ForestChannel> free_channel(Direction direction, const ForestChannel::Shape& shape) {
     Way& chosen = way(direction);
     for (const auto& channel : chosen.channels) {

@@ -264,5 +264,17 @@ TEST_P(Forest, ACheckedBuildCatchesAWriteDuringAnExchange) {
   EXPECT_THAT(message_of<LocalError>([&] { pending.wait(); }), HasSubstr("written while an exchange"));
 }
 
+TEST(Exchange, OneInHeavyUseTurnsPersistentWhereMpiCan) {
+  const std::array next{Leaf{.position = 1, .owner = (rank() + 1) % ranks(), .root = 0}};
+  const StarForest ring(world(), 1, next);
+  const long before = mpi_calls().persistent_starts;
+  for (int round = 0; round < 1010; ++round) {
+    std::array values{rank() + round, -1};
+    ring.broadcast(values, values);
+    EXPECT_EQ(values[1], next[0].owner + round);
+  }
+  EXPECT_EQ(mpi_calls().persistent_starts > before, HAS_PERSISTENT_COLLECTIVES && ranks() > 1);
+}
+
 }  // namespace
 }  // namespace partita::test

@@ -50,11 +50,9 @@ public:
   NeighbourTransfer(std::shared_ptr<const NeighbourGraph> graph, std::size_t entry_bytes);
   ~NeighbourTransfer() override;
 
-  /// Makes this a persistent transfer between these regions, which must be the only ones that it is
-  /// ever started on. Does nothing where the MPI library or the transport has no such thing. Collective.
-  void bind(const Region& send, const Region& receive);
-  /// Posts the messages. Collective.
-  void start(const Region& send, const Region& receive);
+  /// Posts the messages. If every start has the same regions, and says so, the transfer may become a persistent
+  /// collective. Collective.
+  void start(const Region& send, const Region& receive, bool regions_are_fixed);
 
 private:
   struct Arguments;
