@@ -81,6 +81,9 @@ int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const 
         print_readable(outcome.report);
       }
     }
+    raise_first(world, std::fflush(stdout) == 0
+                           ? std::nullopt
+                           : std::optional("cannot write the report: " + std::generic_category().message(errno)));
     return outcome.status;
   });
 }

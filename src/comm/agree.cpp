@@ -26,13 +26,17 @@ void require_same(const Communicator& comm, std::int64_t value, std::string_view
   }
 }
 
+std::size_t memory_per_rank(const Communicator& comm) {
+  const MemoryLimit limit = memory_limit();
+  return std::min(limit.process, limit.machine / comm.ranks_on_this_machine());
+}
+
 void require_memory(const Communicator& comm, double bytes, std::string_view what) {
   constexpr double trifle = 64e6;  // Not worth the communicator that counting a machine's ranks takes.
   if (all_reduce(comm, bytes, Op::max) < trifle) {
     return;
   }
-  const MemoryLimit limit = memory_limit();
-  const auto available = static_cast<double>(std::min(limit.process, limit.machine / comm.ranks_on_this_machine()));
+  const auto available = static_cast<double>(memory_per_rank(comm));
   raise_first(comm, bytes <= available
                         ? std::nullopt
                         : std::optional(compose("{} would take {:.1f} GB on rank {}, which has {:.1f} GB; use more "

@@ -39,6 +39,7 @@ void TextFile::open(const std::filesystem::path& path) {
   if (gzdirect(file_.get()) != 0) {
     return;
   }
+  max_inflated_bytes_ = static_cast<Offset>(memory_limit().process) * comm_.size();
   // Sharing out a compressed file takes its true size, which only inflating it tells.
   size_ *= max_inflation;
   if (comm_.is_root() && comm_.size() > 1) {
@@ -54,6 +55,10 @@ std::size_t TextFile::read(char* target, std::size_t bytes) {
   const std::string_view message = gzerror(file_.get(), &code);
   if (count < 0 || (count == 0 && code != Z_OK)) {
     throw LocalError("cannot read the file: {}", message.substr(std::min(message.size(), name_.size() + 2)));
+  }
+  if (gztell(file_.get()) > max_inflated_bytes_) {
+    throw LocalError("the file inflates to more than the {:.1f} GB of memory that all ranks have",
+                     static_cast<double>(max_inflated_bytes_) / 1e9);
   }
   return count;
 }

@@ -47,9 +47,14 @@ TextHead read_text_head(TextFile& file) {
 template <Scalar T> PartitionedVector<T> read_text(const Communicator& comm, const std::filesystem::path& path) {
   TextFile file(comm, path);
   read_text_head(file);
+  // Reading holds each value in several forms, and its place in the exchange that evens out the shares.
+  const std::size_t most = memory_per_rank(comm) / (48 + 4 * sizeof(T));
   Buffer<T> values;
   file.read_body([&](std::string_view line) {
     if (Words words(line); !words.at_end()) {
+      if (values.size() == most) {
+        throw LocalError("rank {} has no memory for more than {} values; use more machines", comm.rank(), most);
+      }
       values.push_back(words.real<Real<T>>("value"));
       words.require_end("the value; there must be one number a line");
     }

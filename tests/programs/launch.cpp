@@ -13,7 +13,7 @@ Finished Programs::launch(int ranks, const std::string& program, const std::vect
   if (ranks > 0) {
     words.insert(words.end(), {MPIEXEC, "-n", std::to_string(ranks)});
   }
-  words.insert(words.end(), {"env", "LD_PRELOAD=" HOSTILE_MPI, PROGRAMS "/" + program});
+  words.insert(words.end(), {"env", "LD_PRELOAD=" HOSTILE_MPI, (std::filesystem::path(PROGRAMS) / program).string()});
   words.append_range(arguments);
   std::vector<char*> pointers;
   for (std::string& word : words) {

@@ -18,7 +18,8 @@ class TextFile {
 public:
   static constexpr std::size_t max_line_bytes = std::size_t{1} << 20U;
 
-  /// Collective. Inflating is serial by nature: each rank inflates all that precedes its share.
+  /// Collective. Inflating is serial by nature: each rank inflates all that precedes its share. A file that inflates
+  /// to more than the memory of all ranks is an `Error`.
   TextFile(Communicator comm, const std::filesystem::path& path);
 
   const Communicator& comm() const { return comm_; }
@@ -98,6 +99,7 @@ private:
   std::string name_;
   std::shared_ptr<gzFile_s> file_;
   Offset size_ = 0;
+  Offset max_inflated_bytes_ = std::numeric_limits<Offset>::max();
   Offset body_start_ = 0;
   Offset head_lines_ = 0;
   Offset body_lines_ = 0;
