@@ -55,7 +55,9 @@ Owned<Mat> from_coo(const Model& model, std::array<Buffer<PetscInt>, 2> ids, con
 }
 
 void time_assembly(const Harness& harness, const Model::Description& input, const Model& model) {
-  const auto job = [&](const char* name, double target) { return Job{name, input.name, input.is_large ? target : 1}; };
+  const auto job = [&](const char* name, double target) {
+    return Job{name, input.name, input.is_large ? target : 1, 1, input.is_large};
+  };
   Buffer<double> values;
   compute_triplet_values(model, values);
   const auto their_ids = triplet_ids<PetscInt>(model);
@@ -145,17 +147,19 @@ void time_galerkin(const Harness& harness, const Model::Description& input, cons
     repeated.push_back({first.back().name, [theirs] { check(MatProductNumeric(theirs)); }});
   }
   const double target = input.is_large ? 2 : 1;
-  harness.compare({"Galerkin product, first", input.name, target}, [&] { galerkin(a, p); }, first);
-  harness.compare({"Galerkin product, repeated", input.name, target}, [&] { product.update(a, p); }, repeated);
+  harness.compare({"Galerkin product, first", input.name, target, 1, input.is_large}, [&] { galerkin(a, p); }, first);
+  harness.compare(
+      {"Galerkin product, repeated", input.name, target, 1, input.is_large}, [&] { product.update(a, p); }, repeated);
 }
 
 }  // namespace
 
 void assembly(const Harness& harness) {
   for (const auto& [group, time] : {std::pair{"assembly", &time_assembly}, {"Galerkin", &time_galerkin}}) {
-    for (const Model::Description& input :
-         harness.wants_group(group) ? Model::all(harness) : std::vector<Model::Description>()) {
-      time(harness, input, Model(harness, input));
+    for (const Model::Description& input : Model::all(harness, group)) {
+      if (!input.is_large || input.is_main()) {
+        time(harness, input, Model(harness, input));
+      }
     }
   }
 }

@@ -56,7 +56,8 @@ void time_ghosts(const Harness& harness, LocalId count, bool scattered) {
       throw LocalError("the ghost updates differ");
     }
     const std::string peer = compose("PetscSF {}", type);
-    harness.compare({"exchange: ghost update", input, target}, [&] { x.consistent(); }, {{peer, broadcast}});
+    harness.compare({compose("exchange: ghost update, beside {}", type), input, target}, [&] { x.consistent(); },
+                    {{peer, broadcast}});
     if (target == 1) {
       harness.compare({"exchange: ghost update, point to point", input}, [&] { direct.consistent(); },
                       {{peer, broadcast}});
@@ -70,7 +71,8 @@ void time_ghosts(const Harness& harness, LocalId count, bool scattered) {
       std::ranges::fill(theirs | std::views::drop(own), 0);
       reduce();
     };
-    harness.compare({"exchange: assemble", input, target}, assemble, {{peer, zero_and_reduce}});
+    harness.compare({compose("exchange: assemble, beside {}", type), input, target}, assemble,
+                    {{peer, zero_and_reduce}});
   }
   if (scattered && count >= 100'000) {
     harness.compare({"exchange: partition and plan set-up", input}, [&] { make_partition().forest().transport(); },
@@ -120,7 +122,7 @@ void exchanges(const Harness& harness) {
   if (!harness.wants_group("exchange") || harness.world().size() == 1) {
     return;
   }
-  for (const LocalId count : {10, 1'000, 100'000, 1'000'000}) {
+  for (const LocalId count : {100, 10'000, 1'000'000}) {
     time_ghosts(harness, count, false);
     time_ghosts(harness, count, true);
   }

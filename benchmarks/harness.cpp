@@ -2,10 +2,11 @@
 
 #include <partita/comm/collectives.hpp>
 
-#include <nlohmann/json.hpp>
+#include <malloc.h>
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <print>
 #include <ranges>
 
@@ -22,10 +23,13 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-std::string readable(double seconds) {
-  return seconds >= 1      ? compose("{:.3g} s", seconds)
-         : seconds >= 1e-3 ? compose("{:.3g} ms", seconds * 1e3)
-                           : compose("{:.3g} us", seconds * 1e6);
+double status_bytes(std::string_view name) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != name;) {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024;
 }
 
 }  // namespace
@@ -36,6 +40,7 @@ double Harness::seconds(const std::function<void()>& run, int calls) const {
   for (int call = 0; call < calls; ++call) {
     run();
   }
+  fence();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return all_reduce(world_, elapsed.count(), Op::max) / calls;
 }
@@ -52,16 +57,21 @@ Harness::Calibration Harness::calibrate(const std::function<void()>& run) const 
   return found;
 }
 
-void Harness::report_memory(std::string_view input, std::string_view side, double bytes) const {
-  if (world_.is_root() && settings_.json) {
-    std::println("{}",
-                 nlohmann::ordered_json{
-                     {"job", "memory"}, {"input", input}, {"ranks", world_.size()}, {"side", side}, {"bytes", bytes}}
-                     .dump());
-  } else if (world_.is_root()) {
-    const std::string size = compose("{:.0f} MB", bytes / 1e6);
-    std::println("| memory | {} | {} | {} | | | |", input, world_.size(),
-                 side == "Partita" ? size + " | |" : compose("| {} | {}", side, size));
+std::pair<double, double> Harness::peak_bytes(const std::function<void()>& run) const {
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << 5;  // Forgets the earlier peak.
+  const double before = all_reduce(world_, status_bytes("VmRSS:"), Op::sum);
+  run();
+  const double peak = all_reduce(world_, status_bytes("VmHWM:"), Op::sum);
+  return {peak, peak - before};
+}
+
+void Harness::print(Row row) const {
+  row.table = row.table.empty() ? settings_.table : row.table;
+  row.ranks = world_.size();
+  if (world_.is_root()) {
+    std::println("{}", nlohmann::json(row).dump());
+    std::fflush(stdout);
   }
 }
 
@@ -82,25 +92,16 @@ void Harness::compare(const Job& job, const std::function<void()>& ours, const s
     ratios.push_back(their_times.back() / our_times.back());
   }
 
-  const double ratio = median(ratios);
-  if (world_.is_root() && settings_.json) {
-    const nlohmann::ordered_json row{{"job", job.name},
-                                     {"input", job.input},
-                                     {"ranks", world_.size()},
-                                     {"seconds", median(our_times) / job.repeats},
-                                     {"peer", peers[winner].name},
-                                     {"peer_seconds", median(their_times) / job.repeats},
-                                     {"ratio", ratio},
-                                     {"spread", {std::ranges::min(ratios), std::ranges::max(ratios)}},
-                                     {"target", job.target ? nlohmann::ordered_json(*job.target) : nullptr}};
-    std::println("{}", row.dump());
-  } else if (world_.is_root()) {
-    std::println("| {} | {} | {} | {} | {} | {} | {:.2f} | {:.2f}-{:.2f} | {} |", job.name, job.input, world_.size(),
-                 readable(median(our_times) / job.repeats), peers[winner].name,
-                 readable(median(their_times) / job.repeats), ratio, std::ranges::min(ratios), std::ranges::max(ratios),
-                 job.target ? compose("{:g}{}", *job.target, ratio < *job.target ? " **missed**" : "") : "");
-    std::fflush(stdout);
-  }
+  print({.table = job.is_large ? "" : "small",
+         .job = job.name,
+         .input = job.input,
+         .peer = peers[winner].name,
+         .ours = median(our_times) / job.repeats,
+         .theirs = median(their_times) / job.repeats,
+         .ratio = median(ratios),
+         .lowest = std::ranges::min(ratios),
+         .highest = std::ranges::max(ratios),
+         .target = job.target.value_or(0)});
 }
 
 void require_close(std::string_view what, double ours, double theirs, double tolerance) {

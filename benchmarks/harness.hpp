@@ -1,5 +1,7 @@
 #pragma once
 
+#include "row.hpp"
+
 #include <partita/comm/communicator.hpp>
 
 #include <filesystem>
@@ -23,19 +25,21 @@ struct Job {
   std::optional<double> target{};
   /// How many times one call does the job.
   int repeats = 1;
+  bool is_large = true;
 };
 
 struct Settings {
   /// Only jobs whose name starts with `job` run, on the inputs whose name contains `input`.
   std::string job;
   std::string input;
-  bool json = false;
+  /// The table of the rows on large inputs. The others go into the table `small`.
+  std::string table;
   /// The folders of real matrices and of tetrahedral meshes, if any.
   std::filesystem::path data;
   std::filesystem::path meshes;
 };
 
-/// Times jobs, and prints each as a row of a Markdown table, or as a line of JSON.
+/// Times jobs, and prints each as a `Row`.
 class Harness {
 public:
   Harness(Communicator world, Settings settings) : world_(std::move(world)), settings_(std::move(settings)) {}
@@ -51,7 +55,13 @@ public:
   /// the pairwise ratios of the slowest rank's time.
   void compare(const Job& job, const std::function<void()>& ours, const std::vector<Contender>& peers) const;
 
-  void report_memory(std::string_view input, std::string_view side, double bytes) const;
+  /// The slowest rank's time per call.
+  double seconds(const std::function<void()>& run, int calls = 1) const;
+  /// The most resident memory while `run` runs, summed over the ranks: all of it, and what `run` added.
+  std::pair<double, double> peak_bytes(const std::function<void()>& run) const;
+
+  /// Fills in the table and the ranks.
+  void print(Row row) const;
 
 private:
   /// How many calls of a job are enough to time, and the seconds per call that this showed.
@@ -61,7 +71,6 @@ private:
   };
 
   Calibration calibrate(const std::function<void()>& run) const;
-  double seconds(const std::function<void()>& run, int calls) const;
 
   Communicator world_;
   Settings settings_;
@@ -79,8 +88,11 @@ void assembly(const Harness& harness);
 void solvers(const Harness& harness);
 void reading(const Harness& harness);
 void vectors(const Harness& harness);
+void bandwidth(const Harness& harness);
 void metrics(const Harness& harness);
 void exchanges(const Harness& harness);
+void threads(const Harness& harness);
+void growth(const Harness& harness);
 
 /// Of one side, from the first wanted mesh to its solution.
 void peak_memory(const Harness& harness, std::string_view side);

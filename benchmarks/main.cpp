@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   CLI::App app;
   app.add_option("JOB", settings.job, "Only jobs whose name starts with this");
   app.add_option("INPUT", settings.input, "Only inputs whose name contains this");
-  app.add_flag("--json", settings.json, "Print a JSON object per row");
+
   app.add_option("--data", settings.data, "The folder of real matrices")->envname("PARTITA_DATA_DIR");
   app.add_option("--meshes", settings.meshes, "The folder of fine.msh and coarse.msh");
   app.add_option("--memory", side, "Instead, the peak memory from mesh to solution of Partita, GAMG or BoomerAMG");
@@ -28,13 +28,26 @@ int main(int argc, char** argv) {
   return run(argc, argv, [&](const Communicator& world) {
     bench::check(PetscInitializeNoArguments());
     set_profiling(profile);
-    const bench::Harness harness(world, settings);
+    const auto harness_for = [&](const char* table) {
+      settings.table = table;
+      return bench::Harness(world, settings);
+    };
     if (!side.empty()) {
-      bench::peak_memory(harness, side);
+      bench::peak_memory(harness_for("memory"), side);
+    } else if (available_threads() > 1) {
+      bench::threads(harness_for("threads"));
     } else {
-      for (const auto suite : {bench::multigrid, bench::products, bench::assembly, bench::solvers, bench::reading,
-                               bench::vectors, bench::metrics, bench::exchanges}) {
-        suite(harness);
+      for (const auto& [table, suite] : {std::pair{"multigrid", &bench::multigrid},
+                                         {"products", &bench::products},
+                                         {"assembly", &bench::assembly},
+                                         {"assembly", &bench::reading},
+                                         {"solvers", &bench::solvers},
+                                         {"vectors", &bench::vectors},
+                                         {"bandwidth", &bench::bandwidth},
+                                         {"metrics", &bench::metrics},
+                                         {"exchanges", &bench::exchanges},
+                                         {"growth", &bench::growth}}) {
+        suite(harness_for(table));
       }
     }
     std::print(stderr, "{}", profile ? profile_report(world) : "");

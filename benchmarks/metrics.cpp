@@ -73,7 +73,7 @@ void time_all(const Harness& harness, GlobalId size) {
   const PartitionedSparseMatrix<double> q = tridiagonal(partition);
   const MetricOperands<double> operands{.x = &x, .y = &y, .weights = &w, .matrix = &q};
   const auto loops = plain_loops(operands);
-  const Contender one_pass{"one pass (Partita's dot)", [&] { keep(dot(x, y)); }};
+  const Contender one_pass{"Partita's dot", [&] { keep(dot(x, y)); }};
 
   for (const std::string_view name : NamedMetric::names()) {
     const std::string text =
@@ -86,15 +86,15 @@ void time_all(const Harness& harness, GlobalId size) {
     };
     if (const auto loop = loops.find(text); loop != loops.end()) {
       require_close(text, ours(), loop->second());
-      harness.compare({"metric " + text, input, is_large ? 4 : 1}, ours,
+      harness.compare({"metric: " + text, input, is_large ? 4 : 1, 1, is_large}, ours,
                       {{"plain loop", [&] { keep(loop->second()); }}});
     } else if (is_large) {
-      harness.compare({"metric " + text, input}, ours, {one_pass});
+      harness.compare({"metric: " + text, input}, ours, {one_pass});
     }
   }
   if (is_large) {
     const SeparableBregman bregman{[](auto t) { return t * t; }, [](auto t) { return t + t; }};
-    harness.compare({"metric SeparableBregman", input}, [&] { keep(distance(bregman, x, y)); }, {one_pass});
+    harness.compare({"metric: SeparableBregman", input}, [&] { keep(distance(bregman, x, y)); }, {one_pass});
   }
 }
 

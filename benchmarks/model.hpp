@@ -5,6 +5,7 @@
 
 #include <partita/assembly/element_assembler.hpp>
 #include <partita/assembly/mesh.hpp>
+#include <partita/solvers/multigrid/amg.hpp>
 
 namespace partita::bench {
 
@@ -18,23 +19,32 @@ public:
     /// Nodes along each side of a box of hexahedra, or the name of a mesh of tetrahedra.
     std::variant<GlobalId, std::string> mesh;
     bool is_large;
+    int dimension = 3;
+    /// Tetrahedra get a node on each edge.
+    bool is_quadratic = false;
+
+    /// The four large problems that every job runs on.
+    bool is_main() const { return is_large && dimension == 3 && !is_quadratic; }
   };
 
-  /// Those whose meshes are at hand.
-  static std::vector<Description> all(const Harness& harness);
+  /// The wanted ones whose meshes are at hand, or none unless a job of `group` is wanted.
+  static std::vector<Description> all(const Harness& harness, std::string_view group);
 
   Model(const Harness& harness, const Description& description);
 
   /// Adds a cell's symmetric matrix and its load.
   void add_element(LocalId cell, double* ke, double* fe) const;
   auto element_function() const {
-    return [this](LocalId cell, auto& ke, auto& fe) { add_element(cell, ke.data(), fe.data()); };
+    return on_threads([this](LocalId cell, auto& ke, auto& fe) { add_element(cell, ke.data(), fe.data()); });
   }
 
   ElementAssembler<double> assembler() const {
     return ElementAssembler<double>(dofs, is_box() ? Mirror::none : Mirror::symmetric);
   }
   LinearSystem<double> constrained_system() const;
+  Amg<double> multigrid(const PartitionedSparseMatrix<double>& a) const;
+  /// From the mesh to the solution, whose norm it returns.
+  double solve() const;
 
   /// An empty PETSc matrix, with room for exactly the right entries if `is_preallocated`.
   Owned<Mat> petsc_matrix(MatType type, bool is_preallocated) const;
@@ -42,9 +52,10 @@ public:
   void petsc_fill(Mat a, Vec b) const;
 
   bool is_box() const { return reference_.size() > 0; }
-  int element_size() const { return (is_box() ? 8 : 4) * dofs.partition().block_size(); }
+  int element_size() const { return nodes_per_cell_ * dofs.partition().block_size(); }
 
   Mesh mesh;
+  Dofs numbering;
   CellDofs dofs;
   std::vector<LocalId> fixed;
   /// The global nodes of the cells, end to end.
@@ -53,9 +64,13 @@ public:
   int seed = 0;
 
 private:
+  int nodes_per_cell_;
   Eigen::MatrixXd reference_;
   std::vector<PetscInt> own_lengths_;
   std::vector<PetscInt> ghost_lengths_;
 };
+
+/// Returns the solution's norm.
+double solve(const PartitionedSparseMatrix<double>& a, const PartitionedVector<double>& b, const Amg<double>& amg);
 
 }  // namespace partita::bench

@@ -1,12 +1,8 @@
 #include "model.hpp"
 
 #include <partita/assembly/dirichlet.hpp>
-#include <partita/comm/collectives.hpp>
 #include <partita/solvers/krylov.hpp>
 #include <partita/solvers/multigrid/amg.hpp>
-
-#include <fstream>
-#include <malloc.h>
 
 namespace partita::bench {
 namespace {
@@ -75,23 +71,6 @@ private:
   Owned<Vec> x_;
 };
 
-Amg<double> multigrid_for(const Model& model, const Matrix& a) {
-  return a.block().rows == 1 ? Amg<double>(a) : Amg<double>(a, rigid_body_modes(model.mesh.coordinates()));
-}
-
-double solve(const Matrix& a, const Vector& b, const Amg<double>& amg) {
-  Vector x(a.rows());
-  if (const SolveResult result = cg(a, b, x, amg); !result.converged()) {
-    throw Error("the solve stopped: {}", to_string(result.reason));
-  }
-  return norm(x);
-}
-
-double from_mesh(const Model& model) {
-  const auto [a, b] = model.constrained_system();
-  return solve(a, b, multigrid_for(model, a));
-}
-
 double from_mesh(const Model& model, const Route& route) {
   const PetscProblem problem(model);
   return problem.solve(problem.solver(route));
@@ -99,24 +78,28 @@ double from_mesh(const Model& model, const Route& route) {
 
 void time_model(const Harness& harness, const Model::Description& input) {
   Model model(harness, input);
-  const auto job = [&](const char* name) { return Job{name, input.name, input.is_large ? 3 : 1}; };
+  const auto job = [&](const char* name) { return Job{name, input.name, input.is_large ? 3 : 1, 1, input.is_large}; };
   const auto by_each_route = [&](const auto& run) {
     return std::vector<Contender>(std::from_range, routes | std::views::transform([&](const Route& route) {
                                                      return Contender{std::string(route.name),
                                                                       [&route, run] { run(route); }};
                                                    }));
   };
-  const double expected = from_mesh(model);
+  const double expected = model.solve();
   const auto verify = [expected](double theirs) { require_close("multigrid", expected, theirs, 1e-6); };
   harness.compare(
-      job("multigrid: mesh to solution"), [&] { from_mesh(model); },
+      job("multigrid: mesh to solution"), [&] { model.solve(); },
       by_each_route([&](const Route& route) { verify(from_mesh(model, route)); }));
+
+  if (input.is_large && !input.is_main()) {
+    return;
+  }
 
   PetscProblem theirs(model);
   auto [a, b] = model.constrained_system();
   const auto from_matrix = [&] {
     const Matrix untuned(a.rows(), a.columns(), a.local());
-    solve(untuned, b, multigrid_for(model, untuned));
+    solve(untuned, b, model.multigrid(untuned));
   };
   harness.compare(job("multigrid: set-up and solve"), from_matrix,
                   by_each_route([&](const Route& route) { verify(theirs.solve(theirs.solver(route))); }));
@@ -125,7 +108,7 @@ void time_model(const Harness& harness, const Model::Description& input) {
   if (const Job refresh = job("multigrid: new values"); harness.wants(refresh.name)) {
     ElementAssembler<double> assembler = model.assembler();
     Dirichlet<double> walls(a.rows(), model.fixed);
-    Amg<double> amg = multigrid_for(model, a);
+    Amg<double> amg = model.multigrid(a);
     std::vector<Owned<KSP>> solvers;
     for (const Route& route : routes) {
       theirs.solve(solvers.emplace_back(theirs.solver(route)));
@@ -148,26 +131,19 @@ void time_model(const Harness& harness, const Model::Description& input) {
 }  // namespace
 
 void multigrid(const Harness& harness) {
-  for (const Model::Description& input :
-       harness.wants_group("multigrid") ? Model::all(harness) : std::vector<Model::Description>()) {
+  for (const Model::Description& input : Model::all(harness, "multigrid")) {
     time_model(harness, input);
   }
 }
 
 void peak_memory(const Harness& harness, std::string_view side) {
-  const Model::Description input = Model::all(harness).at(0);
+  const Model::Description input = Model::all(harness, "memory").at(0);
   const Model model(harness, input);
-  malloc_trim(0);
-  std::ofstream("/proc/self/clear_refs") << 5;  // Forgets the peak of reading the mesh.
   const auto* const route = std::ranges::find(routes, side, &Route::name);
-  keep(route != routes.end() ? from_mesh(model, *route) : from_mesh(model));
-
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  double kibibytes = 0;
-  status >> kibibytes;
-  harness.report_memory(input.name, side, all_reduce(harness.world(), kibibytes * 1024, Op::sum));
+  const double bytes =
+      harness.peak_bytes([&] { keep(route != routes.end() ? from_mesh(model, *route) : model.solve()); }).first;
+  harness.print(
+      {.job = "peak memory", .input = input.name, .peer = std::string(side), .ours = bytes, .is_memory = true});
 }
 
 }  // namespace partita::bench

@@ -3,6 +3,9 @@
 #include <partita/io/matrix_market.hpp>
 #include <partita/solvers/jacobi.hpp>
 #include <partita/solvers/krylov.hpp>
+#include <partita/sparse/redistribution.hpp>
+
+#include <random>
 
 namespace partita::bench {
 namespace {
@@ -10,11 +13,11 @@ namespace {
 using Matrix = PartitionedSparseMatrix<double>;
 using Vector = PartitionedVector<double>;
 
-constexpr auto symmetric_product = "matrix product, symmetric";
-constexpr auto general_product = "matrix product, general";
-constexpr auto cg_iteration = "CG + Jacobi iteration";
-constexpr auto cg_solve = "CG + Jacobi solve, with tuning";
-constexpr auto reproducible_iteration = "CG iteration, reproducible";
+constexpr auto symmetric_product = "product: symmetric product";
+constexpr auto general_product = "product: general product";
+constexpr auto cg_iteration = "product: CG + Jacobi iteration";
+constexpr auto cg_solve = "product: CG + Jacobi solve, with tuning";
+constexpr auto reproducible_iteration = "product: CG iteration, reproducible";
 constexpr int cg_iterations = 40;
 
 struct Targets {
@@ -22,6 +25,7 @@ struct Targets {
   double general = 1;
   double iteration = 1;
   std::optional<double> reproducible{};
+  bool is_large = false;
 };
 
 struct Format {
@@ -103,6 +107,14 @@ Matrix skewed(Matrix a, double amount) {
   return a;
 }
 
+/// The same matrix with each rank's rows numbered at random.
+Matrix shuffled(const Matrix& a) {
+  std::vector<LocalId> order(std::from_range, std::views::iota(0, a.rows().own_size()));
+  std::ranges::shuffle(order, std::mt19937(1));
+  const Partition rows = a.rows().without_ghosts().reordered(order);
+  return renumbered(redistributed(a, rows, rows));
+}
+
 void time_reproducible(const Harness& harness, const Job& job, const Matrix& symmetric) {
   if (!harness.wants(job.name) || !job.target) {
     return;
@@ -126,15 +138,16 @@ void time_definite(const Harness& harness, const std::string& input, const Matri
   if (std::ranges::any_of(std::array{symmetric_product, cg_iteration, cg_solve},
                           [&](auto job) { return harness.wants(job); })) {
     const std::vector<Format> formats = formats_of(a, true);
-    time_product(harness, {symmetric_product, input, targets.symmetric}, a, formats);
-    time_cg(harness, {cg_iteration, input, targets.iteration, cg_iterations}, a, formats, 0);
+    time_product(harness, {symmetric_product, input, targets.symmetric, 1, targets.is_large}, a, formats);
+    time_cg(harness, {cg_iteration, input, targets.iteration, cg_iterations, targets.is_large}, a, formats, 0);
     if (a.entry_count() < 1'000'000) {
-      time_cg(harness, {cg_solve, input, 1}, a, formats, 1e-8);
+      time_cg(harness, {cg_solve, input, 1, 1, false}, a, formats, 1e-8);
     }
   }
   if (harness.wants(general_product)) {
     const Matrix general = skewed(a, 0.1);
-    time_product(harness, {general_product, input, targets.general}, general, formats_of(general, false));
+    time_product(harness, {general_product, input, targets.general, 1, targets.is_large}, general,
+                 formats_of(general, false));
   }
   time_reproducible(harness, {reproducible_iteration, input, targets.reproducible, cg_iterations}, a);
 }
@@ -142,20 +155,22 @@ void time_definite(const Harness& harness, const std::string& input, const Matri
 }  // namespace
 
 void products(const Harness& harness) {
-  if (std::ranges::none_of(
-          std::array{symmetric_product, general_product, cg_iteration, cg_solve, reproducible_iteration},
-          [&](auto job) { return harness.wants(job); })) {
-    return;
-  }
-  for (const Model::Description& input : Model::all(harness)) {
+  for (const Model::Description& input : Model::all(harness, "product")) {
     const Model model(harness, input);
-    const Targets large =
-        model.is_box()
-            ? Targets{.symmetric = 2, .general = input.components == 1 ? 1.4 : 1.1, .iteration = 2, .reproducible = 0.8}
-            : Targets{.symmetric = 1.4, .general = 1.1, .iteration = 1.5};
-    time_definite(harness, input.name, model.constrained_system().matrix, input.is_large ? large : Targets{});
+    const Targets large = model.is_box()
+                              ? Targets{.symmetric = 2,
+                                        .general = input.components == 1 ? 1.4 : 1.1,
+                                        .iteration = 2,
+                                        .reproducible = 0.8,
+                                        .is_large = true}
+                              : Targets{.symmetric = 1.4, .general = 1.1, .iteration = 1.5, .is_large = true};
+    const Matrix a = model.constrained_system().matrix;
+    time_definite(harness, input.name, a, input.is_large ? large : Targets{});
+    if (input.name == "Poisson, tetrahedra") {
+      time_definite(harness, input.name + ", shuffled", shuffled(a), large);
+    }
   }
-  if (harness.settings().data.empty()) {
+  if (harness.settings().data.empty() || !harness.wants_group("product")) {
     return;
   }
   const auto read = [&](std::string_view name) {
@@ -166,7 +181,7 @@ void products(const Harness& harness) {
   }
   for (const auto* name : {"sherman5", "fidap007"}) {
     const Matrix a = read(name);
-    time_product(harness, {general_product, name, 1}, a, formats_of(a, false));
+    time_product(harness, {general_product, name, 1, 1, false}, a, formats_of(a, false));
   }
 }
 

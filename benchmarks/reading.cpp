@@ -20,7 +20,7 @@ void time_file(const Harness& harness, const std::string& input, const std::file
   const auto read = [&] { return read_matrix_market<double>(harness.world(), path); };
   load();
   require_close(reading_job, read().frobenius_norm(), theirs.norm());
-  harness.compare({reading_job, input, target}, read, {{"Eigen loadMarket", load}});
+  harness.compare({reading_job, input, target, 1, target > 1}, read, {{"Eigen loadMarket", load}});
 }
 
 /// Writes by columns with 17 digits, as the public collections do.

@@ -11,15 +11,6 @@ namespace {
 
 using Vector = PartitionedVector<double>;
 
-/// Reads the arrays and does the least possible with them: the bandwidth that a core can have.
-void stream(std::size_t count, const auto*... arrays) {
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    bits |= (std::bit_cast<std::uint64_t>(arrays[i]) | ...);
-  }
-  keep(std::bit_cast<double>(bits));
-}
-
 std::string input_name(GlobalId size) { return compose("{:g}", static_cast<double>(size)); }
 
 class VectorJobs {
@@ -42,43 +33,27 @@ public:
       };
     };
     const auto* const two_steps = "VecWAXPY + VecNorm";
-    time("vector dot", 1, [&] { return dot(x_, y_); }, "VecDot", their_dot);
-    time("vector 2-norm", 1, [&] { return norm(x_); }, "VecNorm", [&] { return fresh_norm(their_x_); });
-    time("vector 1-norm", 1, [&] { return norm(x_, 1); }, "VecNorm", [&] { return fresh_norm(their_x_, NORM_1); });
+    time("vector: dot", 1, [&] { return dot(x_, y_); }, "VecDot", their_dot);
+    time("vector: 2-norm", 1, [&] { return norm(x_); }, "VecNorm", [&] { return fresh_norm(their_x_); });
+    time("vector: 1-norm", 1, [&] { return norm(x_, 1); }, "VecNorm", [&] { return fresh_norm(their_x_, NORM_1); });
     time(
-        "vector max-norm", 1.7, [&] { return norm_inf(x_); }, "VecNorm",
+        "vector: max-norm", 1.7, [&] { return norm_inf(x_); }, "VecNorm",
         [&] { return fresh_norm(their_x_, NORM_INFINITY); });
     time(
-        "vector distance, Euclidean", 2, [&] { return distance(Euclidean{}, x_, y_); }, two_steps,
+        "vector: distance, Euclidean", 2, [&] { return distance(Euclidean{}, x_, y_); }, two_steps,
         their_distance(NORM_2));
     time(
-        "vector distance, Cityblock", 2, [&] { return distance(Cityblock{}, x_, y_); }, two_steps,
+        "vector: distance, Cityblock", 2, [&] { return distance(Cityblock{}, x_, y_); }, two_steps,
         their_distance(NORM_1));
     time(
-        "vector distance, Chebyshev", 2, [&] { return distance(Chebyshev{}, x_, y_); }, two_steps,
+        "vector: distance, Chebyshev", 2, [&] { return distance(Chebyshev{}, x_, y_); }, two_steps,
         their_distance(NORM_INFINITY));
 
     axpy(0.5, x_, y_);
     check(VecAXPY(their_y_, 0.5, their_x_));
     require_close("axpy", norm(y_), fresh_norm(their_y_));
-    harness_->compare({"vector axpy", input_, 1}, [&] { axpy(1e-9, x_, y_); },
+    harness_->compare({"vector: axpy", input_, 1, 1, is_large_}, [&] { axpy(1e-9, x_, y_); },
                       {{"VecAXPY", [&] { check(VecAXPY(their_y_, 1e-9, their_x_)); }}});
-  }
-
-  void against_bandwidth() {
-    const std::size_t count = x_.own().size();
-    const double* const x = x_.own().data();
-    double* const y = y_.mutable_own().data();
-    const auto rewrite = [&] {
-      for (std::size_t i = 0; i < count; ++i) {
-        y[i] = std::max(x[i], y[i]);
-      }
-    };
-    harness_->compare({"vector dot", input_, 0.9}, [&] { keep(dot(x_, y_)); },
-                      {{"bandwidth", [&] { stream(count, x, y); }}});
-    harness_->compare({"vector 2-norm", input_, 0.9}, [&] { keep(norm(x_)); },
-                      {{"bandwidth", [&] { stream(count, x); }}});
-    harness_->compare({"vector axpy", input_, 0.9}, [&] { axpy(1e-9, x_, y_); }, {{"bandwidth", rewrite}});
   }
 
   void reproducibly() const {
@@ -87,16 +62,16 @@ public:
     const auto y = own_entries(exact, y_.own());
     const auto target = is_large_ ? std::optional(0.8) : std::nullopt;
     require_close("reproducible dot", dot(x, y), dot(x_, y_));
-    harness_->compare({"vector dot, reproducible", input_, target}, [&] { keep(dot(x, y)); },
+    harness_->compare({"vector: dot, reproducible", input_, target, 1, is_large_}, [&] { keep(dot(x, y)); },
                       {{"default mode", [&] { keep(dot(x_, y_)); }}});
-    harness_->compare({"vector 2-norm, reproducible", input_, target}, [&] { keep(norm(x)); },
+    harness_->compare({"vector: 2-norm, reproducible", input_, target, 1, is_large_}, [&] { keep(norm(x)); },
                       {{"default mode", [&] { keep(norm(x_)); }}});
   }
 
 private:
   void time(const char* job, double large_target, const auto& ours, const char* peer, const auto& theirs) const {
     require_close(job, ours(), theirs());
-    harness_->compare({job, input_, is_large_ ? large_target : 1}, [&] { keep(ours()); },
+    harness_->compare({job, input_, is_large_ ? large_target : 1, 1, is_large_}, [&] { keep(ours()); },
                       {{peer, [&] { keep(theirs()); }}});
   }
 
@@ -123,9 +98,6 @@ void vectors(const Harness& harness) {
     VectorJobs jobs(harness, size);
     jobs.against_petsc();
     jobs.reproducibly();
-    if (size > 10'000'000) {
-      jobs.against_bandwidth();
-    }
   }
 }
 
