@@ -13,7 +13,9 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds>)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # Kernels fuse products and sums only where they say so, and then in loop tails too. Reproducible mode
 # relies on that.
-add_compile_options(-ffp-contract=off)
+add_compile_options(-ffp-contract=off -fno-math-errno)
+# Eigen 5's kernels for triangular systems with AVX-512 do not compile without warnings.
+add_compile_definitions(EIGEN_USE_AVX512_TRSM_KERNELS=0)
 if(PARTITA_NATIVE)
   add_compile_options(-march=native)
 endif()

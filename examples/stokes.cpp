@@ -27,7 +27,7 @@ void solve_on(const Communicator& world, GlobalId n) {
       for (int axis = 0; axis < 2; ++axis) {
         const auto component = Eigen::seqN(axis, 6, 2);
         ke(component, component) += at.weight * at.gradients.lazyProduct(at.gradients.transpose());
-        ke(component, Eigen::lastN(3)) -= at.weight * at.gradients.col(axis).lazyProduct(at.linear.transpose());
+        ke(component, Eigen::seqN(12, 3)) -= at.weight * at.gradients.col(axis).lazyProduct(at.linear.transpose());
       }
     });
   });

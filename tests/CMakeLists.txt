@@ -19,12 +19,12 @@ set(environment
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct
   OMPI_MCA_odls_base_sigkill_timeout=0
   MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16
-  OMP_NUM_THREADS=2 OMP_PROC_BIND=false OMP_WAIT_POLICY=passive)
+  OMP_NUM_THREADS=2 OMP_PROC_BIND=false OMP_WAIT_POLICY=passive KOKKOS_DISABLE_WARNINGS=1)
 
 function(partita_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS" "")
   if(arg_RANKS)
-    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${arg_RANKS} ${MPIEXEC_PREFLAGS})
+    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${arg_RANKS} ${MPIEXEC_PREFLAGS} ${CMAKE_CROSSCOMPILING_EMULATOR})
   endif()
   add_test(NAME ${name} COMMAND ${launcher} ${arg_UNPARSED_ARGUMENTS})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment};PARTITA_TEST_RANKS=${arg_RANKS}")
@@ -42,9 +42,12 @@ foreach(layer core comm partition vector sparse distance assembly solvers io gal
     target_precompile_headers(test_${layer} REUSE_FROM test_support)
   endif()
   foreach(ranks 1 2 3 4 7)
-    partita_add_test(${layer}.${ranks} RANKS ${ranks} $<TARGET_FILE:test_${layer}> --gtest_filter=-RealData.*:Scaling.*:Huge.*)
+    partita_add_test(${layer}.${ranks} RANKS ${ranks} $<TARGET_FILE:test_${layer}> --gtest_filter=-RealData.*:Scaling.*:Soak.*:Threads.*:Huge.*)
   endforeach()
 endforeach()
+
+string(REGEX MATCH PERSISTENT persistent "${mpi_features}")
+target_compile_definitions(test_support PUBLIC HAS_PERSISTENT_COLLECTIVES=$<BOOL:${persistent}>)
 
 foreach(ranks 1 2 3 4 7)
   foreach(layer distance io)
@@ -52,6 +55,22 @@ foreach(ranks 1 2 3 4 7)
   endforeach()
 endforeach()
 partita_add_test(scaling RANKS 64 $<TARGET_FILE:test_solvers> --gtest_filter=Scaling.*)
+partita_add_test(soak RANKS 2 $<TARGET_FILE:test_solvers> --gtest_filter=Soak.*)
+foreach(ranks 1 2)
+  partita_add_test(threads.${ranks} RANKS ${ranks} $<TARGET_FILE:test_solvers> --gtest_filter=Threads.*)
+  set_tests_properties(threads.${ranks} PROPERTIES SKIP_REGULAR_EXPRESSION "Kokkos has one host thread")
+endforeach()
+
+# As tests, the fuzzers take their seeds and a fixed number of mutations. scripts/fuzz runs them for longer.
+if(PARTITA_BUILD_FUZZERS)
+  foreach(reader matrix vector mesh)
+    add_executable(fuzz_${reader} fuzz/fuzz_reader.cpp)
+    target_compile_definitions(fuzz_${reader} PRIVATE READER=${reader})
+    target_link_libraries(fuzz_${reader} PRIVATE partita::partita -fsanitize=fuzzer)
+    file(COPY fuzz/seeds/${reader} DESTINATION corpus)
+    partita_add_test(fuzz.${reader} $<TARGET_FILE:fuzz_${reader}> -seed=1 -runs=10000 -timeout=60 corpus/${reader})
+  endforeach()
+endif()
 
 foreach(check layers manual)
   add_test(NAME ${check} COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/${check}.cmake)
@@ -64,13 +83,15 @@ add_test(NAME metric_without_overload COMMAND ${CMAKE_COMMAND} --build ${PROJECT
 set_tests_properties(metric_without_overload PROPERTIES PASS_REGULAR_EXPRESSION "has no reduce_for_distance overload")
 
 if(PARTITA_BUILD_PROGRAMS)
-  add_executable(lifecycle programs/lifecycle.cpp)
-  target_link_libraries(lifecycle PRIVATE partita::partita)
+  foreach(name lifecycle faults)
+    add_executable(${name} programs/${name}.cpp)
+    target_link_libraries(${name} PRIVATE partita::partita)
+  endforeach()
 
   file(GLOB sources CONFIGURE_DEPENDS programs/*_test.cpp)
   add_executable(test_programs programs/launch.cpp ${sources})
   target_include_directories(test_programs PRIVATE .)
-  target_link_libraries(test_programs PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json)
+  target_link_libraries(test_programs PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
   target_precompile_headers(test_programs PRIVATE programs/launch.hpp)
   target_compile_definitions(test_programs PRIVATE
     MPIEXEC="${MPIEXEC_EXECUTABLE}" PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" HOSTILE_MPI="$<TARGET_FILE:hostile_mpi>")

@@ -34,6 +34,15 @@ constexpr std::size_t head_bytes = alignof(std::max_align_t);
   return head + head_bytes;
 }
 
+/// A sanitizer would otherwise bring its own.
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  try {
+    return operator new(bytes);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
 [[gnu::noinline]] void operator delete(void* block) noexcept {
   if (block != nullptr) {
     std::byte* const head = static_cast<std::byte*>(block) - head_bytes;
@@ -45,6 +54,7 @@ constexpr std::size_t head_bytes = alignof(std::max_align_t);
 }
 
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { operator delete(block); }
+void operator delete(void* block, const std::nothrow_t& /*tag*/) noexcept { operator delete(block); }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 namespace partita::test {
