@@ -9,6 +9,9 @@ target_sources(partita PUBLIC FILE_SET HEADERS
   BASE_DIRS ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include
   FILES ${headers} ${PROJECT_BINARY_DIR}/include/partita/config.hpp)
 target_compile_features(partita PUBLIC cxx_std_23)
+# A user's shared library, such as a Python module, can then hold it, at no cost to inlining.
+set_target_properties(partita PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(partita PRIVATE -fno-semantic-interposition)
 # Eigen's alignment and kernels depend on -march and on its version. Under a name of its own, the library's copy cannot
 # be merged with a program's by the linker. No Eigen type passes through a compiled function.
 target_compile_definitions(partita PRIVATE Eigen=PartitaEigen)
@@ -37,5 +40,5 @@ set_source_files_properties(comm/neighbour_graph.cpp PROPERTIES COMPILE_DEFINITI
 # libFuzzer steers by the branches of the readers alone, so that the tests stay quick.
 if(PARTITA_BUILD_FUZZERS)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/partita.dir/Unity/unity_io_cxx.cxx comm/text_file.cpp
-    PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+    PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
 endif()

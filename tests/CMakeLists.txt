@@ -94,7 +94,7 @@ if(PARTITA_BUILD_PROGRAMS)
   target_link_libraries(test_programs PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
   target_precompile_headers(test_programs PRIVATE programs/launch.hpp)
   target_compile_definitions(test_programs PRIVATE
-    MPIEXEC="${MPIEXEC_EXECUTABLE}" PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" HOSTILE_MPI="$<TARGET_FILE:hostile_mpi>")
+    USES_CUDA=$<BOOL:${Kokkos_ENABLE_CUDA}> MPIEXEC="${MPIEXEC_EXECUTABLE}" PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" HOSTILE_MPI="$<TARGET_FILE:hostile_mpi>")
   partita_add_test(programs $<TARGET_FILE:test_programs> --gtest_filter=-RealData.*)
   partita_add_test(programs.real_data $<TARGET_FILE:test_programs> --gtest_filter=RealData.*)
 endif()

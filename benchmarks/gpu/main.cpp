@@ -123,7 +123,7 @@ void time_matrix(const Harness& harness, cublasHandle_t blas, const std::string&
       for (int k = 0; k < repeats; ++k) {
         product();
       }
-      fence();
+      check(cudaDeviceSynchronize());
     };
   };
   a.apply(p, x);

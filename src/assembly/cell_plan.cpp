@@ -75,12 +75,6 @@ private:
   Jagged<LocalId> uses_;
 };
 
-Offset longest_row(const CsrPattern& pattern) {
-  return std::ranges::fold_left(
-      pattern.offsets.host | std::views::pairwise, Offset{0},
-      [](Offset longest, const auto& ends) { return std::max(longest, get<1>(ends) - get<0>(ends)); });
-}
-
 void require_one_system(std::span<const Coupling> sets) {
   for (const auto& [rows, columns] : sets) {
     if (!rows.partition().has_local_ids_of(sets.front().rows.partition()) ||
@@ -155,7 +149,7 @@ CellPlan::CellPlan(std::span<const Coupling> sets)
       return found;
     };
     CsrPattern all = find_with(short_positions);
-    if (longest_row(all) > 1 + std::numeric_limits<std::uint8_t>::max()) {
+    if (all.longest_row() > 1 + std::numeric_limits<std::uint8_t>::max()) {
       short_positions = {};
       all = find_with(long_positions);
     }

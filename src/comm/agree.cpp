@@ -26,6 +26,11 @@ void require_same(const Communicator& comm, std::int64_t value, std::string_view
   }
 }
 
+void require_root(const Communicator& comm, int root) {
+  require_same(comm, root, "the root");
+  detail::require_rank(comm, root);
+}
+
 std::size_t memory_per_rank(const Communicator& comm) {
   const MemoryLimit limit = memory_limit();
   return std::min(limit.process, limit.machine / comm.ranks_on_this_machine());

@@ -41,12 +41,6 @@ void announce(const Communicator& comm, const char* name, std::size_t bytes, std
   traffic().bytes += static_cast<Offset>(bytes);
 }
 
-void require_rank(const Communicator& comm, int root) {
-  if (root < 0 || root >= comm.size()) {
-    throw Error("root {} is not one of the {} ranks", root, comm.size());
-  }
-}
-
 int reduce_chunk(const Communicator& comm, Pattern pattern, void* data, int count, MPI_Datatype type, MPI_Op op,
                  MPI_Request* request) {
   MPI_Comm native = comm.native();
@@ -66,6 +60,12 @@ int reduce_chunk(const Communicator& comm, Pattern pattern, void* data, int coun
 }
 
 }  // namespace
+
+void require_rank(const Communicator& comm, int root) {
+  if (root < 0 || root >= comm.size()) {
+    throw Error("root {} is not one of the {} ranks", root, comm.size());
+  }
+}
 
 void reduce_wire(const Communicator& comm, Pattern pattern, std::span<std::byte> bytes, WireType type, Op op,
                  Operation* operation) {

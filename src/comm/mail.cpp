@@ -157,6 +157,7 @@ Route::Route(Communicator comm, std::span<const int> destinations, std::optional
       order_[next[destinations[i]]++] = i;
     }
   });
+  require_same(comm_, neighbours ? 1 : 0, "whether neighbours are given");
   incoming_ = neighbours ? confirm_senders(comm_, outgoing_, *neighbours) : discover_senders(comm_, outgoing_);
 }
 

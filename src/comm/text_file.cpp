@@ -21,8 +21,15 @@ constexpr Offset max_inflation = 1032;
 
 TextFile::TextFile(Communicator comm, const std::filesystem::path& path)
     : comm_(std::move(comm)), name_(path.string()), buffer_(max_line_bytes + read_bytes + 1) {
-  const auto failure = failure_of([&] { open(path); });
-  raise_first(comm_, failure.transform([&](const std::string& cause) { return compose("{}: {}", name_, cause); }));
+  const auto attempt = [&](const auto& work) {
+    raise_first(comm_,
+                failure_of(work).transform([&](const std::string& cause) { return compose("{}: {}", name_, cause); }));
+  };
+  attempt([&] { open(path); });
+  if (broadcast(comm_, gzdirect(file_.get()) == 0)) {
+    max_inflated_bytes_ = all_reduce(comm_, static_cast<Offset>(memory_per_rank(comm_)), Op::sum);
+    attempt([&] { find_inflated_size(); });
+  }
   size_ = broadcast(comm_, size_);
 }
 
@@ -36,11 +43,10 @@ void TextFile::open(const std::filesystem::path& path) {
   if (std::string_view(buffer_.data(), first) == byte_order_mark) {
     body_start_ = std::ssize(byte_order_mark);
   }
-  if (gzdirect(file_.get()) != 0) {
-    return;
-  }
-  max_inflated_bytes_ = static_cast<Offset>(memory_limit().process) * comm_.size();
-  // Sharing out a compressed file takes its true size, which only inflating it tells.
+}
+
+/// Sharing out a compressed file takes its true size, which only inflating it tells. One rank makes do with a bound.
+void TextFile::find_inflated_size() {
   size_ *= max_inflation;
   if (comm_.is_root() && comm_.size() > 1) {
     while (read(buffer_.data(), read_bytes) > 0) {

@@ -23,12 +23,12 @@ ScaledProduct<T>::ScaledProduct(const PartitionedSparseMatrix<T>& q, const Parti
   double largest = take_difference(1);
   if (!(largest <= std::numeric_limits<R>::max())) {  // The difference itself may have overflowed.
     largest = take_difference(0.25);
-    unit = 4;
+    exponent = 2;
   }
   if (std::isfinite(largest) && largest > 0) {
     const auto divisor = static_cast<R>(std::exp2(std::logb(largest)));
     transform(d, KOKKOS_LAMBDA(T entry) { return entry / divisor; }, d);
-    unit *= divisor;
+    exponent += std::ilogb(divisor);
   }
   q.apply(d, qd);
 }

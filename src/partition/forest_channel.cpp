@@ -21,6 +21,16 @@ std::size_t for_each_flow(std::span<const Flow> flows, const auto& use) {
   return offset;
 }
 
+/// Whether the entries that are read could be among those that are written, as in a shift within one array.
+bool may_overlap(const Flow& flow, const ForestSide& from, const ForestSide& to) {
+  const auto reaches_past = [](const auto& field, const ForestSide& side, const auto& other,
+                               const ForestSide& other_side) {
+    return std::greater<const std::byte*>{}(field.data + side.extent * field.entry_bytes,
+                                            other.data + other_side.lowest * other.entry_bytes);
+  };
+  return reaches_past(flow.from, from, flow.to, to) && reaches_past(flow.to, to, flow.from, from);
+}
+
 bool mpi_reaches(Memory memory) { return memory == Memory::host || mpi_is_gpu_aware(); }
 
 }  // namespace
@@ -91,7 +101,7 @@ void ForestChannel::begin(std::span<const Flow> flows, std::optional<Op> op, boo
   };
   const Flow& first = flows.front();
   Region send;
-  if (usable_in_place(*from_, first.from)) {
+  if (usable_in_place(*from_, first.from) && (op || !may_overlap(first, *from_, *to_))) {
     send = {
         .base = const_cast<std::byte*>(first.from.data), .segments = &from_->in_place.value(), .memory = shape_.memory};
   } else {

@@ -51,7 +51,11 @@ template <class Byte> auto entry_address(const BasicField<Byte>& field, const Lo
 ForestSide::ForestSide(Segments buffer_segments, std::span<const LocalId> slot_positions)
     : segments(std::move(buffer_segments)), in_place(segments),
       positions(HostArray<LocalId>("forest positions", slot_positions)),
+      lowest(slot_positions.empty() ? 0 : std::ranges::min(slot_positions)),
       extent(slot_positions.empty() ? 0 : Offset{std::ranges::max(slot_positions)} + 1) {
+  if (lowest < 0) {
+    throw LocalError("a leaf or its root has the negative position {}", lowest);
+  }
   narrow<LocalId>(slot_positions.size(), "the number of values that one rank exchanges");
   for (Segment& segment : *in_place) {
     const std::span<const LocalId> own = positions_for(segment);

@@ -25,6 +25,8 @@ struct ForestSide {
   /// The same messages within the caller's array, if each of them is contiguous there.
   std::optional<Segments> in_place;
   Mirrored<LocalId> positions;
+  /// All positions lie from `lowest` up to `extent`.
+  Offset lowest = 0;
   Offset extent = 0;
 
 private:

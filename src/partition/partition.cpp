@@ -59,10 +59,7 @@ Partition Partition::uniform(const Communicator& comm, GlobalId global_size) {
 
 Partition Partition::on_one_rank(const Communicator& comm, GlobalId global_size, int root) {
   require_size(comm, global_size);
-  require_same(comm, root, "the root");
-  if (root < 0 || root >= comm.size()) {
-    throw Error("root {} is not one of the {} ranks", root, comm.size());
-  }
+  require_root(comm, root);
   return from_count(comm, comm.rank() == root ? global_size : 0);
 }
 

@@ -33,7 +33,8 @@ void require_fit(const auto& field, const ForestSide& side) {
 
 void require_valid(std::span<const Flow> flows, const ForestSide& from, const ForestSide& to, Op op) {
   for (const Flow& flow : flows) {
-    if (flow.from.entry_bytes != flow.to.entry_bytes || flow.from.alignment != flow.to.alignment) {
+    if (flow.from.entry_bytes != flow.to.entry_bytes || flow.from.alignment != flow.to.alignment ||
+        flow.from.is_integer != flow.to.is_integer) {
       throw Error("an exchange cannot deliver entries of {} bytes to entries of {} bytes or of another type",
                   flow.from.entry_bytes, flow.to.entry_bytes);
     }
@@ -49,9 +50,6 @@ void require_valid(std::span<const Flow> flows, const ForestSide& from, const Fo
 }
 
 SidePointer leaf_side(const Segments& segments, std::span<const LocalId> positions) {
-  if (!positions.empty() && std::ranges::min(positions) < 0) {
-    throw LocalError("a leaf has the negative position {}", std::ranges::min(positions));
-  }
   auto side = std::make_shared<ForestSide>(segments, positions);
   if (const auto repeated = side->repeated_position()) {
     throw LocalError("two leaves have position {}", *repeated);

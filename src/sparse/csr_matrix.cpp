@@ -10,6 +10,11 @@
 
 namespace partita {
 
+Offset CsrPattern::longest_row() const {
+  return std::ranges::fold_left(std::views::iota(0, rows()), Offset{0},
+                                [&](Offset longest, LocalId i) { return std::max(longest, row(i).size()); });
+}
+
 bool CsrPattern::operator==(const CsrPattern& other) const {
   const auto are_equal = [](const auto& a, const auto& b) {
     return a.size() == b.size() && (a.data() == b.data() || std::ranges::equal(a, b));

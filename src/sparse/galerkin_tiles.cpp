@@ -41,13 +41,17 @@ private:
 }  // namespace
 
 std::optional<GalerkinTiles> GalerkinTiles::plan(const MatrixStructure& restriction, const FactorPattern& a,
-                                                 const FactorPattern& p) {
+                                                 const FactorPattern& p, const CsrPattern& product) {
   GalerkinTiles tiles;
   tiles.own_rows_ = a.own_rows;
   tiles.ghost_rows_of_p_.assign_range(restriction.columns.ghost_nodes() |
                                       std::views::transform([ids = a.ghost_rows->columns().map(Memory::host)](
                                                                 GlobalId node) { return ids.local_node(node); }));
-  if (a.rows() / 3 < restriction.pattern.rows() || std::ranges::contains(tiles.ghost_rows_of_p_, absent)) {
+  // A column of `P` stands for a row of the product, which fails for a ghost of an own node.
+  const Partition& coarse = p.ghost_rows->columns();
+  const auto is_own = [ids = coarse.map(Memory::host)](GlobalId node) { return ids.own_node(node) != absent; };
+  if (a.rows() / 3 < product.rows() || std::cmp_greater(product.longest_row(), 2 * most_columns) ||
+      std::ranges::any_of(coarse.ghost_nodes(), is_own) || std::ranges::contains(tiles.ghost_rows_of_p_, absent)) {
     return std::nullopt;
   }
 
@@ -127,7 +131,7 @@ private:
     for (LocalId start = 0; const LocalId neighbour : tile.neighbours) {
       const FactorRow<T> row = p_->row(neighbour);
       for (const T* value = row.values; const LocalId column : row.columns) {
-        dense[start + slot_of_[column]] = *value++;
+        dense[start + slot_of_[column]] += *value++;
       }
       dense_row_of_[neighbour] = std::exchange(start, start + width);
     }

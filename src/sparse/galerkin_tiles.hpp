@@ -11,7 +11,7 @@ class GalerkinTiles {
 public:
   /// `restriction` is the structure of `P'`. Gives nothing if the matrices do not suit tiles. Sends nothing.
   static std::optional<GalerkinTiles> plan(const MatrixStructure& restriction, const FactorPattern& a,
-                                           const FactorPattern& p);
+                                           const FactorPattern& p, const CsrPattern& product);
 
   /// `pattern` is the product's, over the columns of the fetched `P`.
   template <std::floating_point T>

@@ -144,7 +144,7 @@ template <Scalar T> struct MatrixProduct<T>::Plan {
     overwrite_from(Memory::host, target, [&](T* values) {
       if constexpr (!is_complex<T>) {
         if (std::exchange(may_have_tiles, false)) {
-          tiles = GalerkinTiles::plan(structures.front(), local[1], local[2]);
+          tiles = GalerkinTiles::plan(structures.front(), local[1], local[2], pattern);
         }
         if (tiles) {
           return tiles->multiply(local[1], local[2], pattern, values);

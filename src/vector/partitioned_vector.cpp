@@ -45,15 +45,33 @@ PartitionedVector<T>::PartitionedVector(const PartitionedVector& other)
 }
 
 template <Scalar T> PartitionedVector<T>& PartitionedVector<T>::operator=(const PartitionedVector& other) {
-  if (this != &other) {
-    *this = PartitionedVector(other);
+  if (this == &other) {
+    return *this;
   }
+  if (values_.use_count() != 1 || values_->size() != other.values_->size()) {
+    return *this = PartitionedVector(other);
+  }
+  // Views, and measures that refer to this vector, stay valid.
+  other.require_idle();
+  detail::copy_bytes(values_->data(), Memory::device, other.values_->data(), Memory::device,
+                     values_->size() * sizeof(T));
+  partition_ = other.partition_;
+  state_ = other.state_;
+  contribution_op_ = other.contribution_op_;
   return *this;
 }
 
 template <Scalar T> void PartitionedVector<T>::require_idle() const {
   if (checked_build && values_.use_count() > 1) {
     throw LocalError("a vector was written, or its ghosts read, during its exchange; wait for the handle first");
+  }
+}
+
+/// An exchange that an exception left open keeps the old storage, where MPI may still write.
+template <Scalar T> void PartitionedVector<T>::prepare_to_write() {
+  require_idle();
+  if (values_.use_count() > 1) {
+    values_ = std::make_shared<Array<T>>(values_->clone("vector"));
   }
 }
 
@@ -66,7 +84,7 @@ template <Scalar T> View<const T> PartitionedVector<T>::local() const {
 }
 
 template <Scalar T> View<T> PartitionedVector<T>::mutable_own() {
-  require_idle();
+  prepare_to_write();
   if (state_ == Ghosts::contributions) {
     throw LocalError("a vector was overwritten while it held contributions; call assemble() first");
   }
@@ -95,7 +113,7 @@ template <Scalar T> void PartitionedVector<T>::fill(T value) {
 }
 
 template <Scalar T> View<T> PartitionedVector<T>::open_contributions(Op op) {
-  require_idle();
+  prepare_to_write();
   require_identity<T>(op);
   if (state_ != Ghosts::contributions) {
     fill_range(values_->data() + partition_.own_size(), partition_.ghost_size(), identity_of<T>(op));
@@ -113,8 +131,8 @@ template <Scalar T> Target PartitionedVector<T>::target(Offset first, Offset cou
 
 // A rank that holds contributions still takes part, so that the others do not hang. It receives into
 // scratch space, and then raises its error with nothing lost.
-template <Scalar T> Flow PartitionedVector<T>::flow_to_ghosts() const {
-  require_idle();
+template <Scalar T> Flow PartitionedVector<T>::flow_to_ghosts() {
+  prepare_to_write();
   if (state_ == Ghosts::contributions) {
     const Array<T> scratch("discarded ghosts", partition_.ghost_size());
     return {.from = source(partition_.block_size()), .to = {scratch, partition_.block_size(), scratch.owner()}};

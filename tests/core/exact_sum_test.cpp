@@ -38,10 +38,10 @@ TEST(ExactSum, AgreesWithIntegerArithmetic) {
 
 TEST(ExactSum, HoldsTermsBeyondTheRangeOfDouble) {
   ExactSum sum;
-  for (const Wide term : {0x1p4000L, 0x1p-4000L, -0x1p4000L}) {
+  for (const Wide term : {std::ldexp(1.0L, 4000), std::ldexp(1.0L, -4000), -std::ldexp(1.0L, 4000)}) {
     sum.add(term);
   }
-  EXPECT_EQ(sum.rounded(), 0x1p-4000L);
+  EXPECT_EQ(sum.rounded(), std::ldexp(1.0L, -4000));
 }
 
 TEST(ExactSum, FollowsTheRulesOfInfinityAndNan) {

@@ -207,5 +207,21 @@ TEST(NamedMetric, BadNamesAndParametersAreErrors) {
   EXPECT_THAT(message_of([] { return Minkowski(-1); }), HasSubstr("must be positive"));
 }
 
+TEST(Metrics, TheEnergyOfANullVectorIsNearZeroAndNotNan) {
+  const Vector ones = vector_of({1, 1, 1});
+  const Matrix a = matrix_of<double>(
+      ones.partition(), ones.partition(),
+      {{0, 0, 0.3}, {0, 1, -0.1}, {0, 2, -0.2}, {1, 0, -0.1}, {1, 1, 0.1}, {2, 0, -0.2}, {2, 2, 0.2}});
+  EXPECT_LT(energy_norm(a, ones), 1e-8);
+}
+
+TEST(Metrics, HalfAPeriodIsReproducibleToo) {
+  const auto on = [](const Communicator& comm) {
+    const auto constant = [&](double value) { return vector_of(std::vector(8, value), comm); };
+    return distance(PeriodicEuclidean(constant(0.1)), constant(0.75), constant(0));
+  };
+  EXPECT_EQ(on(reproducible_world()), on(reproducible_self()));
+}
+
 }  // namespace
 }  // namespace partita::test

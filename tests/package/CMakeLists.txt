@@ -14,3 +14,7 @@ foreach(name poisson own_eigen)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE partita::partita)
 endforeach()
+
+# A plug-in, which only has to link.
+add_library(plugin MODULE poisson.cpp)
+target_link_libraries(plugin PRIVATE partita::partita)

@@ -276,5 +276,31 @@ TEST(Exchange, OneInHeavyUseTurnsPersistentWhereMpiCan) {
   EXPECT_EQ(mpi_calls().persistent_starts > before, HAS_PERSISTENT_COLLECTIVES && ranks() > 1);
 }
 
+TEST(Exchange, AShiftWithinOneArrayReadsTheOldValues) {
+  constexpr LocalId count = 100'000;
+  std::vector<Leaf> leaves;
+  for (LocalId k = 0; k < count; ++k) {
+    leaves.push_back({.position = k, .owner = (rank() + 1) % ranks(), .root = k});
+  }
+  std::vector<int> values(count, rank());
+  StarForest(world(), count, leaves).broadcast(values, values);
+  EXPECT_EQ(std::ranges::count(values, (rank() + 1) % ranks()), count);
+}
+
+TEST(Exchange, BadRootsTypesAndNeighboursAreErrorsOnEveryRank) {
+  const std::array leaves{Leaf{.position = 0, .owner = rank(), .root = 0}};
+  EXPECT_THAT(message_of([&] { return StarForest(world(), [](GlobalId) { return absent; }, leaves); }),
+              HasSubstr("negative position"));
+  std::array<double, 1> reals{};
+  EXPECT_THAT(message_of([&] { StarForest(world(), 1, leaves).broadcast(std::array<std::int64_t, 1>{}, reals); }),
+              HasSubstr("another type"));
+  EXPECT_THAT(message_of([&] { return gather<double>(world(), reals, ranks()); }), HasSubstr("is not one of the"));
+  if (ranks() > 1) {
+    const Neighbours on_root_only = world().is_root() ? Neighbours(std::span<const int>()) : std::nullopt;
+    EXPECT_THAT(message_of([&] { return StarForest(world(), 1, leaves, on_root_only); }),
+                HasSubstr("whether neighbours"));
+  }
+}
+
 }  // namespace
 }  // namespace partita::test

@@ -11,6 +11,14 @@ TEST_F(Programs, UsersMetricsGiveTheValuesWorkedByHand) {
   }
 }
 
+TEST_F(Programs, TheTutorialFindsTheParabola) {
+  for (const int ranks : {0, 3}) {
+    const std::string out = launch(ranks, "example_tutorial").out;
+    ASSERT_THAT(out, testing::StartsWith("sum 55, last 10; converged, largest error "));
+    EXPECT_LT(std::stod(out.substr(out.rfind(' '))), 1e-9);
+  }
+}
+
 TEST_F(Programs, PoissonReachesThePeakOfItsFourierSeries) {
   for (const int ranks : {0, 3}) {
     EXPECT_THAT(launch(ranks, "example_poisson"), testing::FieldsAre(0, "converged; the peak is 0.0737\n", ""));

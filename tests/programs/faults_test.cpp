@@ -5,8 +5,8 @@
 namespace partita::test {
 namespace {
 
-/// A sanitizer reserves terabytes, and so cannot run under a cap.
-constexpr bool can_cap_memory = __has_feature(address_sanitizer) == 0;
+/// A sanitizer and CUDA each reserve terabytes of addresses.
+constexpr bool can_cap_memory = __has_feature(address_sanitizer) + USES_CUDA == 0;
 
 class Faults : public Programs {
 protected:
@@ -34,7 +34,7 @@ TEST_F(Faults, WithoutOneTheResultIsReplaced) {
 
 TEST_F(Faults, MemoryRunningOutOnOneRankEndsTheJob) {
   if (!can_cap_memory) {
-    GTEST_SKIP() << "a sanitizer cannot run under a memory cap";
+    GTEST_SKIP() << "this build cannot run under a memory cap";
   }
   for (const char* megabytes : {"0", "4", "12", "25"}) {
     expect_failure(launch(2, "faults", {"memory", megabytes}), HasSubstr("rank 1: out of memory"));
@@ -65,7 +65,7 @@ TEST_F(Faults, AFileThatARankMayNotReadIsNamed) {
 
 TEST_F(Faults, InputPastALimitIsRefusedUnderAMemoryCap) {
   if (!can_cap_memory) {
-    GTEST_SKIP() << "a sanitizer cannot run under a memory cap";
+    GTEST_SKIP() << "this build cannot run under a memory cap";
   }
   // Gzip members follow each other, so a small one repeats into a file that inflates to 64 GB.
   const auto write_bomb = [&](const std::string& name, std::string_view line) {

@@ -113,5 +113,15 @@ TEST_F(Threads, MultigridDoesAsWellAsOnOne) {
   EXPECT_LE(result.iterations, on_one_thread(solve).iterations + 1);
 }
 
+TEST_F(Threads, NeighboursInOtherThreadsRowsStillCoarsen) {
+  constexpr GlobalId half = 20'000;
+  const Partition rows = Partition::on_one_rank(world(), 2 * half);
+  std::vector<Triplet<double>> pairs;
+  for (const GlobalId row : rows.own_nodes()) {
+    pairs.insert(pairs.end(), {{row, row, 2}, {row, (row + half) % (2 * half), -1}});
+  }
+  EXPECT_EQ(Amg(Matrix(rows, rows, pairs)).summary().levels.at(1).rows, half);
+}
+
 }  // namespace
 }  // namespace partita::test

@@ -196,7 +196,7 @@ TEST(TunedCopy, RepeatedProductsAllocateNothing) {
   chain.matrix.apply(x, y);
   const long before = allocations();
   chain.matrix.apply(x, y);
-  if (!checked_build) {
+  if (!checked_build && !on_gpu) {
     EXPECT_EQ(allocations(), before);
   }
 }

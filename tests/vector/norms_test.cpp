@@ -173,5 +173,21 @@ TEST(ReproducibleNorms, GiveTheBitsOfOneRankOnAnyPartition) {
   }
 }
 
+TEST(MapReduce, ANormOfAnyPowerOrSizeIsOfTheFunctionsValues) {
+  const Vector x = vector_of({3, 4});
+  const auto doubled = KOKKOS_LAMBDA(double value) { return 2 * value; };
+  EXPECT_DOUBLE_EQ(map_reduce(NormP(3), doubled, x), 2 * std::cbrt(91));
+  EXPECT_DOUBLE_EQ(map_reduce(NormP(inf), doubled, x), 8);
+  EXPECT_DOUBLE_EQ(map_reduce(Norm2{}, KOKKOS_LAMBDA(double value) { return 1e200 * value; }, x), 5e200);
+}
+
+TEST(Weights, ATinyComplexEntryCountsUnderAHugeOneAndAfterAssignment) {
+  Vector w = vector_of({0, 0});
+  const Weighted weighted(Norm1{}, w);
+  const Vector other = vector_of({1, 1e200});
+  w = other;
+  EXPECT_DOUBLE_EQ(measure(weighted, vector_of<Complex>({1, {0, 1e-200}})), 2);
+}
+
 }  // namespace
 }  // namespace partita::test

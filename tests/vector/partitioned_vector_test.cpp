@@ -227,5 +227,29 @@ TEST(Transfers, ASubPartitionRestrictsAndExtends) {
   EXPECT_THAT(all_values(whole), ElementsAre(0, 1, 2, -3, 4, 5, 6, 7, 8, -9, 10, 11, 12, -13, 14, 15));
 }
 
+TEST(Vector, AnEigenVectorGivesOwnValuesAndIsNoFunctionOfIds) {
+  const Vector x(Partition::from_count(world(), 2), Eigen::Vector2d(1, 2));
+  EXPECT_THAT(x.own_values(), ElementsAre(1, 2));
+}
+
+TEST(Vector, AnExchangeThatAnExceptionLeftOpenCannotReachIt) {
+  if (checked_build) {
+    GTEST_SKIP() << "a checked build refuses the vector";
+  }
+  const std::array next{GlobalId{(rank() + 1) % ranks()}};
+  Vector x(Partition::from_count(world(), 1).with_ghosts(next));
+  x.fill(7);
+  EXPECT_THAT(message_of([&] {
+                const Pending exchange = x.begin_consistent();
+                throw Error("on every rank");
+              }),
+              "on every rank");
+  EXPECT_EQ(x.ghosts(), Ghosts::stale);
+  x.contribute([](View<double>) {});
+  world().barrier();
+  x.assemble();
+  EXPECT_THAT(x.own_values(), ElementsAre(7));
+}
+
 }  // namespace
 }  // namespace partita::test

@@ -41,6 +41,9 @@ template <std::invocable Work> auto agree(const Communicator& comm, const Work& 
 /// Raises an `Error` unless all ranks pass the same `value`. Collective.
 void require_same(const Communicator& comm, std::int64_t value, std::string_view what);
 
+/// Raises an `Error` unless all ranks pass the same `root`, and that is one of them. Collective.
+void require_root(const Communicator& comm, int root);
+
 /// The bytes that this rank may use, if those on its machine share it evenly. Collective.
 std::size_t memory_per_rank(const Communicator& comm);
 

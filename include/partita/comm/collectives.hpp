@@ -26,6 +26,7 @@ template <Reducible T> void reduce_in_place(const Communicator& comm, Pattern pa
   });
 }
 
+void require_rank(const Communicator& comm, int root);
 void broadcast_bytes(const Communicator& comm, std::span<std::byte> bytes, int root);
 void all_gather_bytes(const Communicator& comm, std::span<const std::byte> mine, std::byte* all,
                       Operation* operation = nullptr);
@@ -55,8 +56,12 @@ template <std::integral T> [[nodiscard]] T exclusive_sum(const Communicator& com
   return scan(comm, value, Op::sum) - value;
 }
 
+/// A plain value that holds its data, unlike a pointer or a span, whose address means nothing to another rank.
+template <class T>
+concept SelfContained = Plain<T> && !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
+
 /// Returns `root`'s value.
-template <Plain T> [[nodiscard]] T broadcast(const Communicator& comm, T value, int root = 0) {
+template <SelfContained T> [[nodiscard]] T broadcast(const Communicator& comm, T value, int root = 0) {
   detail::broadcast_bytes(comm, std::as_writable_bytes(std::span(&value, 1)), root);
   return value;
 }
@@ -71,7 +76,7 @@ template <std::ranges::contiguous_range Container>
 }
 
 /// Every rank's value, in rank order.
-template <Plain T> [[nodiscard]] std::vector<T> all_gather(const Communicator& comm, const T& value) {
+template <SelfContained T> [[nodiscard]] std::vector<T> all_gather(const Communicator& comm, const T& value) {
   std::vector<T> all(comm.size());
   detail::all_gather_bytes(comm, std::as_bytes(std::span(&value, 1)), reinterpret_cast<std::byte*>(all.data()));
   return all;

@@ -54,13 +54,19 @@ void transfer(const Communicator& comm, std::size_t item_bytes, const void* sent
 template <Plain T>
 Buffer<T> transfer(const Communicator& comm, std::span<const T> items, const Segments& outgoing,
                    const Segments& incoming) {
-  Buffer<T> received = agree(comm, [&] { return Buffer<T>(total_count(incoming)); });
+  Buffer<T> received = agree(comm, [&] {
+    if (!outgoing.empty() && outgoing.back().offset + outgoing.back().count > std::ssize(items)) {
+      throw LocalError("{} items were given, but {} are to be sent", items.size(), total_count(outgoing));
+    }
+    return buffer_to_fill<T>(total_count(incoming));
+  });
   detail::transfer(comm, sizeof(T), items.data(), outgoing, received.data(), incoming);
   return received;
 }
 
 /// Every rank's items on `root`, in rank order; nothing on the others. Collective.
 template <Plain T> Mail<T> gather(const Communicator& comm, std::span<const T> items, int root = 0) {
+  require_root(comm, root);
   const Segments outgoing(items.empty() ? 0 : 1, {.rank = root, .count = std::ssize(items)});
   Mail<T> incoming{.segments = discover_senders(comm, outgoing), .items = {}};
   incoming.items = transfer<T>(comm, items, outgoing, incoming.segments);

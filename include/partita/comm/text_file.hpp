@@ -89,6 +89,7 @@ private:
   std::size_t refill();
   std::size_t read(char* target, std::size_t bytes);
   void open(const std::filesystem::path& path);
+  void find_inflated_size();
   void seek(Offset start, Offset stop);
   void seek_share();
   void finish_body(const std::optional<std::string>& failure, Offset lines);

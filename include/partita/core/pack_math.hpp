@@ -101,7 +101,11 @@ template <class R, int N> PARTITA_INLINE Pack<R, N> sqrt(Pack<R, N> a) {
                Pack<R, N>::generate([&](int k) { return std::sqrt(std::fabs(a[k])); }));
 }
 
-template <class P> PARTITA_INLINE P abs(ComplexPack<P> a) { return sqrt(abs2(a)); }
+template <class P> PARTITA_INLINE P abs(ComplexPack<P> a) {
+  // A square that underflowed would look like a true zero. One that overflows shows.
+  const auto is_tiny = abs(a.re) + abs(a.im) < 0x1p-300;
+  return sqrt(abs2(a * where(is_tiny, P(0x1p600), P(1)))) * where(is_tiny, P(0x1p-600), P(1));
+}
 
 /// `log(x / y)` for non-negative arguments, accurate also when they are nearly equal.
 template <RealPack P> PARTITA_INLINE P log_ratio(P x, P y) {
@@ -172,15 +176,16 @@ template <RealPack P> PARTITA_INLINE P pow(P x, double p) {
 
 /// `x` less the nearest multiple of `period`.
 template <RealPack P> PARTITA_INLINE P remainder(P x, P period) {
-  const auto exact = [&](int k) { return std::remainder(x[k], period[k]); };
-  if constexpr (P::width > 1) {
-    const P quotient = x / period;
-    if (max_of_lanes(abs(quotient)) < 0x1p40) {
-      const P multiple = (quotient + detail::rounder) - detail::rounder;
-      return where(multiple == 0, x, multiply_add(-multiple, period, x));
-    }
+  const P quotient = x / period;
+  const P multiple = (quotient + detail::rounder) - detail::rounder;
+  const auto exact = [&] { return P::generate([&](int k) { return std::remainder(x[k], period[k]); }); };
+  if constexpr (P::width == 1) {
+    return exact();
+  } else {
+    // Each lane's result must not depend on the others, or it would on the partition.
+    const P rounded = where(multiple == 0, x, multiply_add(-multiple, period, x));
+    return max_of_lanes(abs(quotient)) < 0x1p40 ? rounded : where(abs(quotient) < 0x1p40, rounded, exact());
   }
-  return P::generate(exact);
 }
 
 }  // namespace partita

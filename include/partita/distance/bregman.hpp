@@ -9,12 +9,13 @@ namespace partita {
 
 namespace detail {
 
-/// Adds `offset` to `-dot(gradient, x - y)`.
+/// Takes `dot(gradient, x - y)` from the difference of the two values.
 struct BregmanRemainder {
-  Wide offset;
+  double at_x;
+  double at_y;
 
   template <RealPack V> PARTITA_INLINE auto term(V x, V y, V gradient) const { return Sums{gradient * (y - x)}; }
-  Wide finish(Sums<Wide, 1> total) const { return offset + total[0] < 0 ? 0 : offset + total[0]; }
+  Wide finish(Sums<Wide, 1> total) const { return at_least_zero(Wide{at_x} - at_y + total[0]); }
 };
 auto reduce_for_distance(BregmanRemainder, Reduction& reduction, const auto& partial) { return reduction.sum(partial); }
 
@@ -27,8 +28,9 @@ template <class Function, class Gradient> struct Bregman {
 
   template <std::floating_point T>
   auto expand(const auto& use, const PartitionedVector<T>& x, const PartitionedVector<T>& y) const {
-    const Wide at_x = function(x);
-    return use(detail::BregmanRemainder{.offset = at_x - function(y)}, x, y, gradient(y));
+    const detail::BregmanRemainder remainder{.at_x = static_cast<double>(function(x)),
+                                             .at_y = static_cast<double>(function(y))};
+    return use(remainder, x, y, gradient(y));
   }
 };
 

@@ -48,7 +48,7 @@ struct SpanNormDist {
   }
   static Wide finish(Maxima<Wide, 4> ends) {
     const Wide span = std::isfinite(ends[0] + ends[1]) ? ends[0] + ends[1] : 2 * (ends[2] + ends[3]);
-    return span < 0 ? 0 : span;
+    return detail::at_least_zero(span);
   }
 };
 auto reduce_for_distance(SpanNormDist, Reduction& reduction, const auto& partial) { return reduction.max(partial); }

@@ -11,9 +11,6 @@ namespace detail {
 /// `term` where `x` is positive. Where it is zero, so is the result, unless `y` is outside the domain.
 template <RealPack V> PARTITA_INLINE V on_support(V x, V y, V term) { return where(x == 0 && y >= 0, V(0), term); }
 
-/// Rounding must not make a divergence negative. NaN passes.
-inline Wide at_least_zero(Wide value) { return value <= 0 ? 0 : value; }
-
 struct Masses : ReducedByKind {
   template <RealPack V> PARTITA_INLINE auto term(V x, V y) const { return Sums{x, y}; }
   static Sums<Wide, 2> finish(Sums<Wide, 2> total) { return total; }

@@ -10,30 +10,32 @@ namespace partita {
 
 namespace detail {
 
-/// `d` divided by a power of two `unit` near its largest entry, and the product of `q` with that.
+/// `d` divided by `2^exponent`, which is near its largest entry, and the product of `q` with that.
 template <Scalar T> struct ScaledProduct {
   ScaledProduct(const PartitionedSparseMatrix<T>& q, const PartitionedVector<T>& x, const PartitionedVector<T>* y);
 
   PartitionedVector<T> d;
   PartitionedVector<T> qd;
-  Wide unit = 1;
+  int exponent = 0;
 };
 
 struct QuadraticForm {
-  Wide unit;
+  int exponent;
   bool takes_root;
   double epsilon;
 
-  template <class V> PARTITA_INLINE auto term(V d, V qd) const {
-    return Sums{real(conj(d) * qd), abs(real(conj(d) * qd))};
+  template <class V> PARTITA_INLINE auto term(V d, V qd, V diagonal) const {
+    return Sums{real(conj(d) * qd), abs2(d) * abs(diagonal)};
   }
 
-  /// A form that is negative by no more than the rounding in its product is zero.
+  /// A form that is negative by no more than the rounding in its product is zero. In a semi-definite matrix, the
+  /// diagonal bounds all entries.
   Wide finish(Sums<Wide, 2> total) const {
     const Wide form = total[0] < 0 && -total[0] <= total[1] * 64 * epsilon ? 0 : total[0];
-    return takes_root ? std::sqrt(form) * unit : form * unit * unit;
+    return takes_root ? std::ldexp(std::sqrt(form), exponent) : std::ldexp(form, 2 * exponent);
   }
 };
+
 auto reduce_for_distance(const QuadraticForm&, Reduction& reduction, const auto& partial) {
   return reduction.sum(partial);
 }
@@ -45,9 +47,10 @@ public:
 protected:
   auto form_of(const auto& use, const PartitionedVector<T>& x, const PartitionedVector<T>* y) const {
     const ScaledProduct<T> scaled(*q_, x, y);
-    return use(
-        QuadraticForm{.unit = scaled.unit, .takes_root = TakesRoot, .epsilon = std::numeric_limits<Real<T>>::epsilon()},
-        scaled.d, scaled.qd);
+    return use(QuadraticForm{.exponent = scaled.exponent,
+                             .takes_root = TakesRoot,
+                             .epsilon = std::numeric_limits<Real<T>>::epsilon()},
+               scaled.d, scaled.qd, q_->diagonal());
   }
 
 private:

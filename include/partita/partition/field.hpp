@@ -111,7 +111,7 @@ template <class Byte> struct BasicField {
   template <class T>
   BasicField(std::span<T> values, Memory where, int width, std::shared_ptr<const void> keeper)
       : data(reinterpret_cast<Byte*>(values.data())), bytes(values.size_bytes()), entry_bytes(width * sizeof(T)),
-        alignment(alignof(T)), memory(where), owner(std::move(keeper)) {
+        alignment(alignof(T)), is_integer(std::integral<T> && sizeof(T) > 1), memory(where), owner(std::move(keeper)) {
     if (width < 1) {
       throw LocalError("an exchange was given {} values per index", width);
     }
@@ -124,6 +124,7 @@ template <class Byte> struct BasicField {
   std::size_t bytes;
   std::size_t entry_bytes;
   std::size_t alignment;
+  bool is_integer;
   Memory memory;
   std::shared_ptr<const void> owner;
   bool (*merge)(const detail::Merge*, std::byte*, std::size_t, Op) = nullptr;

@@ -33,6 +33,8 @@ struct CsrPattern {
     const Offset position = seek(i, column);
     return position < row(i).end && indices.host[position] == column ? std::optional(position) : std::nullopt;
   }
+  Offset longest_row() const;
+
   bool operator==(const CsrPattern& other) const;
   /// The first entry of row `i` whose column is at least `column`.
   Offset seek(LocalId i, LocalId column) const {

@@ -9,13 +9,23 @@ namespace partita {
 
 /// The measure that applies `Outer` to the values of `f`, such as `Mapped(Max{}, f)`.
 template <class Outer, class F> struct Mapped : Outer {
-  Mapped(Outer outer, F function) : Outer(outer), f(function) {}
+  KOKKOS_FUNCTION Mapped(Outer outer, F function) : Outer(outer), f(function) {}
 
   template <class V, class... Vs> PARTITA_INLINE auto term(V x, Vs... others) const {
     const auto value = [&](int lane) { return f(promoted(x[lane]), promoted(others[lane])...); };
     using Value = decltype(value(0));
     return Outer::term(PackOf<Promoted<Value>, V::width, Real<typename V::Lane>>::generate(value));
   }
+
+  auto prepared(const auto& round) const
+    requires requires(const Outer& outer) { outer.prepared(round); }
+  {
+    return Mapped(Outer::prepared([&]<class Other>(const Other& other) { return round(Mapped<Other, F>(other, f)); }),
+                  f);
+  }
+
+  /// What may overflow is the values of `f`, not the entries.
+  PARTITA_INLINE auto extremes() const { return Mapped<detail::Extremes, F>({}, f); }
 
   F f;
 

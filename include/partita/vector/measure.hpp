@@ -17,6 +17,7 @@
 //   prepared(round)     the measure to use instead; `round(other)` evaluates another on the same operands
 //   expand(use, x...)   calls `use(measure, operands...)` with vectors that it computes first
 //
+// Kernels get a copy of the measure, so it must not hold a `Wide`, whose size differs on a GPU.
 // docs/metrics.md has examples.
 
 namespace partita {
@@ -94,6 +95,9 @@ template <class Measure, Measurable... X> auto enqueue(Reduction& reduction, con
     return use(measure, x...);
   }
 }
+
+/// For a result that rounding, or a maximum of nothing, must not make negative. NaN passes.
+inline Wide at_least_zero(Wide value) { return value <= 0 ? 0 : value; }
 
 /// Results are rounded from `Wide` last of all.
 template <class Result> auto to_double(const Result& result) {

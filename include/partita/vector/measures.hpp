@@ -60,7 +60,7 @@ struct NormInf : ReducedByKind {
   template <class V, RealPack W> PARTITA_INLINE auto term(V x, W w) const {
     return Maxima{where(is_nan(abs(x)) || abs(w) > 0, abs(x), w)};
   }
-  static Wide finish(Maxima<Wide, 1> total) { return total[0] < 0 ? 0 : total[0]; }
+  static Wide finish(Maxima<Wide, 1> total) { return detail::at_least_zero(total[0]); }
 };
 
 /// The `p`-th root of the sum of `|x|^p`; weighted, of `w |x|^p`.

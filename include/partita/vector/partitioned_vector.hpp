@@ -19,6 +19,7 @@ public:
   PartitionedVector(Partition partition, std::span<const T> own_values);
   /// Each own entry is `value_at(global id)`, called in a kernel.
   template <std::invocable<GlobalId> F>
+    requires(!Contiguous<const F>)
   PartitionedVector(Partition partition, const F& value_at) : PartitionedVector(std::move(partition)) {
     T* const values = mutable_own().data();
     const IdMap ids = partition_.map();
@@ -35,7 +36,8 @@ public:
 
   const Partition& partition() const { return partition_; }
   const Communicator& comm() const { return partition_.comm(); }
-  Ghosts ghosts() const { return state_; }
+  /// They are stale while an exchange is open.
+  Ghosts ghosts() const { return values_.use_count() > 1 ? Ghosts::stale : state_; }
 
   View<const T> own() const { return View<const T>(values_->data(), partition_.own_size()); }
   /// Own entries and ghosts. The ghosts must be copies, which a checked build verifies.
@@ -89,12 +91,13 @@ public:
 
 private:
   View<T> open_contributions(Op op);
-  Flow flow_to_ghosts() const;
+  Flow flow_to_ghosts();
   void mark_consistent();
   void require_same_plan(const PartitionedVector& other) const;
   Flow flow_to_owners(Op op);
   Target target(Offset first, Offset count) const;
   void require_idle() const;
+  void prepare_to_write();
 
   Partition partition_;
   std::shared_ptr<const Array<T>> values_;  // Shared with open exchanges, and with nothing else.

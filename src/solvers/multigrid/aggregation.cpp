@@ -7,10 +7,9 @@
 namespace partita::detail {
 namespace {
 
-/// Makes `row` the centre of the aggregate `id`, if it has strong neighbours and none of them is taken. Only the nodes
-/// in `mine` can be.
+/// Makes `row` the centre of the aggregate `id`, if it has strong neighbours and none of them is taken.
 template <Scalar T>
-bool try_as_centre(const Couplings<T>& couplings, LocalId row, Range mine, LocalId id, std::span<LocalId> of_node) {
+bool try_as_centre(const Couplings<T>& couplings, LocalId row, LocalId id, std::span<LocalId> of_node) {
   const CsrPattern& pattern = couplings.pattern;
   const auto is_strong = [&](Offset k) {
     return pattern.indices.host[k] != row && couplings.is_strong(couplings.strength(row, k));
@@ -18,14 +17,14 @@ bool try_as_centre(const Couplings<T>& couplings, LocalId row, Range mine, Local
   const Range entries = pattern.row(row);
   for (Offset k = entries.begin; k < entries.end; ++k) {
     if (const LocalId column = pattern.indices.host[k];
-        mine.contains(column) && of_node[column] != absent && is_strong(k)) {
+        column < pattern.rows() && of_node[column] != absent && is_strong(k)) {
       return false;
     }
   }
   for (Offset k = entries.begin; k < entries.end; ++k) {
     if (is_strong(k)) {
       of_node[row] = id;
-      if (const LocalId column = pattern.indices.host[k]; mine.contains(column)) {
+      if (const LocalId column = pattern.indices.host[k]; column < pattern.rows()) {
         of_node[column] = id;
       }
     }
@@ -33,17 +32,27 @@ bool try_as_centre(const Couplings<T>& couplings, LocalId row, Range mine, Local
   return of_node[row] != absent;
 }
 
-/// Each thread takes the free neighbourhoods among its own nodes, as a rank does.
+/// Each thread takes the free neighbourhoods that lie among its own nodes. Those between threads come after.
 template <Scalar T> Aggregates free_neighbourhoods(const Couplings<T>& couplings) {
-  const LocalId nodes = couplings.pattern.rows();
+  const CsrPattern& pattern = couplings.pattern;
+  const LocalId nodes = pattern.rows();
   const int parts = thread_count(nodes);
   Buffer<LocalId> of_node(nodes, absent);
   std::vector<LocalId> starts(parts + 1);
+  std::vector<Buffer<LocalId>> deferred(parts);
   for_each_part("partita::found_aggregates", parts, [&](int part) {
     const Range mine = even_share(nodes, parts, part);
     LocalId count = 0;
     for (auto row = static_cast<LocalId>(mine.begin); row < mine.end; ++row) {
-      count += of_node[row] == absent && try_as_centre(couplings, row, mine, count, of_node) ? 1 : 0;
+      if (of_node[row] != absent) {
+        continue;
+      }
+      const auto columns = pattern.columns_in({.begin = pattern.row(row).begin, .end = pattern.seek(row, nodes)});
+      if (!columns.empty() && (columns.front() < mine.begin || columns.back() >= mine.end)) {
+        deferred[part].push_back(row);
+      } else if (try_as_centre(couplings, row, count, of_node)) {
+        ++count;
+      }
     }
     starts[part + 1] = count;
   });
@@ -54,7 +63,11 @@ template <Scalar T> Aggregates free_neighbourhoods(const Couplings<T>& couplings
       id += id == absent ? 0 : starts[part];
     }
   });
-  return {.count = starts.back(), .of_node = std::move(of_node)};
+  LocalId count = starts.back();
+  for (const LocalId row : deferred | std::views::join) {
+    count += of_node[row] == absent && try_as_centre(couplings, row, count, of_node) ? 1 : 0;
+  }
+  return {.count = count, .of_node = std::move(of_node)};
 }
 
 /// Only this many count, so that the search stays short in a dense row.

@@ -49,9 +49,9 @@ template <class Measure, class... T>
   return terms_at<Wide, 1>(measure, i, data...);
 }
 
-template <class... T> bool has_extremes(Offset count, const T*... data) {
-  if constexpr (can_be_extreme<T...>) {
-    return tally_in_double(Extremes{}, count, data...).sums[0] > 0;
+template <class Measure, class... T> bool has_extremes(const Measure& measure, Offset count, const T*... data) {
+  if constexpr (can_be_extreme<Measure, T...>) {
+    return tally_in_double(extremes_of(measure), count, data...).sums[0] > 0;
   } else {
     return false;
   }
@@ -63,7 +63,7 @@ template <class Measure, class... T>
                                  const T*... data) {
   auto updated = total;
   updated.add(tally_in_double(measure, count, data...));
-  if (is_suspect(updated) && has_extremes(count, data...)) [[unlikely]] {
+  if (is_suspect(updated) && has_extremes(measure, count, data...)) [[unlikely]] {
     updated = total;
     for (Offset i = 0; i < count; ++i) {
       updated.add(wide_terms_at(measure, i, data...));
@@ -75,6 +75,7 @@ template <class Measure, class... T>
 /// Reproducible mode takes blocks of exactly this many readable entries, so that one copy of the
 /// machine code computes every term.
 inline constexpr Offset exact_block = 256;
+static_assert(exact_block <= ExactSum::max_block);
 
 template <class Measure, class... T>
 [[gnu::noinline, gnu::flatten]] void store_terms(std::span<std::array<double, exact_block>> terms,
@@ -97,14 +98,16 @@ template <class Measure, class... T>
   using Total = WideTally<Measure, T...>;
   alignas(simd_bytes) std::array<std::array<double, exact_block>, Total::sum_count + Total::max_count> terms;
   store_terms(std::span(terms), measure, data...);
-  const auto needs_wide = [&](double term, Offset i) { return is_suspect(term) && has_extremes(1, (data + i)...); };
+  const auto needs_wide = [&](double term, Offset i) {
+    return is_suspect(term) && has_extremes(measure, 1, (data + i)...);
+  };
 
   for (std::size_t k = 0; k != Total::sum_count; ++k) {
     const std::span<double> block(terms[k].data(), count);
-    if (sums[k].add(block, can_be_extreme<T...>)) {
+    if (sums[k].add(block, can_be_extreme<Measure, T...>)) {
       continue;
     }
-    for (Offset i = has_extremes(count, data...) ? 0 : count; i < count; ++i) {
+    for (Offset i = has_extremes(measure, count, data...) ? 0 : count; i < count; ++i) {
       if (needs_wide(block[i], i)) {
         sums[k].add(wide_terms_at(measure, i, data...).sums[k][0]);
         block[i] = 0;

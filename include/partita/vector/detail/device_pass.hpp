@@ -28,7 +28,8 @@ template <class Measure, class Update, class... T> struct DevicePass {
     update(i);
     const auto add = [&](const auto&... operand) {
       result.total.add(terms_at<double, 1>(measure, 0, (operand.first + i * operand.second)...));
-      result.extremes += terms_at<double, 1>(Extremes{}, 0, (operand.first + i * operand.second)...).sums[0][0];
+      result.extremes +=
+          terms_at<double, 1>(extremes_of(measure), 0, (operand.first + i * operand.second)...).sums[0][0];
     };
     std::apply(add, operands);
   }

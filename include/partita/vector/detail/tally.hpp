@@ -84,6 +84,18 @@ struct Extremes {
   PARTITA_INLINE auto term(auto... inputs) const { return Sums{(count(inputs) + ...)}; }
 };
 
-template <class... T> inline constexpr bool can_be_extreme = (std::same_as<Real<T>, double> || ...);
+template <class Measure>
+concept FindsOwnExtremes = requires(const Measure& measure) { measure.extremes(); };
+
+template <class Measure> PARTITA_INLINE auto extremes_of(const Measure& measure) {
+  if constexpr (FindsOwnExtremes<Measure>) {
+    return measure.extremes();
+  } else {
+    return Extremes{};
+  }
+}
+
+template <class Measure, class... T>
+inline constexpr bool can_be_extreme = FindsOwnExtremes<Measure> || (std::same_as<Real<T>, double> || ...);
 
 }  // namespace partita::detail
