@@ -41,7 +41,7 @@ void time_type(const Harness& harness, const char* type, const PartitionedSparse
       [&] {
         const auto* const from = reinterpret_cast<const Real<T>*>(x.own().data());
         auto* const to = reinterpret_cast<Real<T>*>(y.mutable_own().data());
-        std::transform(from, from + x.own().size() * sizeof(T) / sizeof(Real<T>), to, to,
+        std::transform(from, from + x.own().size() * (is_complex<T> ? 2 : 1), to, to,
                        [](auto a, auto b) { return std::max(a, b); });
       });
   compare("Euclidean distance", std::nullopt, [&] { keep(distance(Euclidean{}, x, y)); }, stream_both);

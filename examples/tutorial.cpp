@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
 
     constexpr double h = 1.0 / n;
     ElementAssembler<double> assembler(dofs);
-    auto [a, b] = assembler.assemble([](LocalId /*cell*/, auto& ke, auto& fe) {
+    auto [a, b] = assembler.assemble([&](LocalId /*cell*/, auto& ke, auto& fe) {
       ke << 1 / h, -1 / h, -1 / h, 1 / h;
       fe << h, h;
     });

@@ -71,7 +71,7 @@ provide_for() {
   case $1 in
     default) install_packages "${base_packages[@]}" ;;
     portable) install_packages "${base_packages[@]}" "${mpich[@]}" ;;
-    checked) install_packages "${base_packages[@]}" "${mpich[@]}" "${clang[@]}" ;;
+    checked) install_packages "${base_packages[@]}" "${mpich[@]}" "${clang[@]}" llvm-22 ;;
     threads)
       install_packages "${base_packages[@]}" dpkg-dev
       install_from_conda "$dependencies/conda" openmpi=5 eigen=5

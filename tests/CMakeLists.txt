@@ -20,6 +20,9 @@ set(environment
   OMPI_MCA_odls_base_sigkill_timeout=0
   MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16
   OMP_NUM_THREADS=2 OMP_PROC_BIND=false OMP_WAIT_POLICY=passive KOKKOS_DISABLE_WARNINGS=1)
+# Under a sanitizer, UCX must not patch `mmap`, and hwloc must load no plug-ins, which leak.
+list(APPEND environment UCX_MEM_EVENTS=no UCX_MEM_MMAP_HOOK_MODE=none HWLOC_PLUGINS_PATH=none
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/mpi_leaks.supp:print_suppressions=0)
 
 function(partita_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS" "")

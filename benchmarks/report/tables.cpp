@@ -33,7 +33,7 @@ std::string comparisons(std::span<const Row> rows) {
   const auto columns = grouped(rows, [](const Row& row) { return row.ranks; });
   Cells titles{"Job", "Input", "Peer", "Time"};
   for (const auto& column : columns) {
-    titles.push_back(columns.size() == 1 ? "Ratio" : column.front().ranks == 1 ? "1 rank" : "2 ranks");
+    titles.emplace_back(columns.size() == 1 ? "Ratio" : column.front().ranks == 1 ? "1 rank" : "2 ranks");
   }
   titles.emplace_back("Target");
   std::string text = head_of(titles);

@@ -73,6 +73,9 @@ ForestChannel::ForestChannel(std::shared_ptr<const NeighbourGraph> graph, std::s
       sent_(*from_, shape), received_(*to_, shape) {}
 
 void ForestChannel::pack(std::byte* buffer) const {
+  if (from_->slot_count() == 0) {
+    return;
+  }
   for_each_flow(flows_, [&](const Flow& flow, std::size_t offset) {
     from_->pack(flow.from, buffer + offset, shape_.slot_bytes);
   });
@@ -118,8 +121,9 @@ void ForestChannel::begin(std::span<const Flow> flows, std::optional<Op> op, boo
 }
 
 void ForestChannel::finish() {
-  const bool sources_changed = checked_build && !std::ranges::equal(snapshot(), sources_at_start_);
-  if (!receives_in_place_) {
+  const bool sources_changed = checked_build && !(receives_in_place_ && may_overlap(flows_.front(), *from_, *to_)) &&
+                               !std::ranges::equal(snapshot(), sources_at_start_);
+  if (!receives_in_place_ && to_->slot_count() > 0) {
     received_.copy_from_mpi();
     for_each_flow(flows_, [&](const Flow& flow, std::size_t offset) {
       const std::byte* const buffer = received_.for_kernels() + offset;

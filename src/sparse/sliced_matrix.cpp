@@ -21,7 +21,7 @@ template <class T, class From> struct SliceFiller {
   PARTITA_INLINE void fill(Offset slice_index, int lane) const {
     const Slice slice = slices[slice_index];
     const int height = slice.kind == Slice::Kind::single ? 1 : slice_height<T>;
-    if (lane >= height) {
+    if (lane >= height || slice.steps == 0) {
       return;
     }
     const Range entries = sources[slice_index * slice_height<T> + lane];

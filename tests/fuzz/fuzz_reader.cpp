@@ -15,26 +15,26 @@ namespace {
 using namespace partita;
 using Path = std::filesystem::path;
 
-[[maybe_unused]] void matrix(const Communicator& comm, const Path& path, bool variant) {
+// Each reader returns the size of what it read.
+
+[[maybe_unused]] GlobalId matrix(const Communicator& comm, const Path& path, bool variant) {
+  const auto size_of = [](const auto& a) { return a.rows().global_size() + a.columns().global_size(); };
   const MatrixFile file(comm, path);
-  if (file.is_complex()) {
-    file.read<std::complex<double>>();
-  } else {
-    variant ? file.read<float>(2).entry_count() : file.read<double>().entry_count();
-  }
+  return file.is_complex() ? size_of(file.read<std::complex<double>>())
+         : variant         ? size_of(file.read<float>(2))
+                           : size_of(file.read<double>());
 }
 
-[[maybe_unused]] void vector(const Communicator& comm, const Path& path, bool variant) {
+[[maybe_unused]] GlobalId vector(const Communicator& comm, const Path& path, bool variant) {
+  const auto size_of = [](const auto& x) { return x.partition().global_size(); };
   const VectorFile file(comm, path);
-  if (file.is_complex()) {
-    file.read<std::complex<double>>();
-  } else {
-    variant ? file.read<float>().ghosts() : file.read<double>().ghosts();
-  }
+  return file.is_complex() ? size_of(file.read<std::complex<double>>())
+         : variant         ? size_of(file.read<float>())
+                           : size_of(file.read<double>());
 }
 
-[[maybe_unused]] void mesh(const Communicator& comm, const Path& path, bool /*variant*/) {
-  boundary_of(read_gmsh(comm, path));
+[[maybe_unused]] GlobalId mesh(const Communicator& comm, const Path& path, bool /*variant*/) {
+  return boundary_of(read_gmsh(comm, path)).facets.cell_count();
 }
 
 /// A file in memory. The readers take the limit for the machine's, and refuse the sizes that would be slow.
@@ -52,9 +52,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const Path path = prepare();
   std::ofstream(path).write(data, static_cast<std::streamsize>(size));
   try {
-    READER(comm, path, size % 2 == 0);
+    // Large results are slow, and so are kept out of the corpus.
+    return READER(comm, path, size % 2 == 0) > 1000 ? -1 : 0;
   } catch (const Error&) {
     return 0;
   }
-  return 0;
 }

@@ -227,8 +227,10 @@ TEST(Transfers, ASubPartitionRestrictsAndExtends) {
   EXPECT_THAT(all_values(whole), ElementsAre(0, 1, 2, -3, 4, 5, 6, 7, 8, -9, 10, 11, 12, -13, 14, 15));
 }
 
-TEST(Vector, AnEigenVectorGivesOwnValuesAndIsNoFunctionOfIds) {
-  const Vector x(Partition::from_count(world(), 2), Eigen::Vector2d(1, 2));
+TEST(Vector, AnEigenVectorIsNotTakenForAFunctionOfIds) {
+  static_assert(!std::constructible_from<Vector, Partition, Eigen::Vector2d>);
+  const Eigen::Vector2d own(1, 2);
+  const Vector x(Partition::from_count(world(), 2), std::span(own.data(), 2));
   EXPECT_THAT(x.own_values(), ElementsAre(1, 2));
 }
 
