@@ -103,7 +103,8 @@ provide_arm64() {
   for package in "$prefix"/packages/*.deb; do
     dpkg-deb --extract "$package" "$prefix/root"
   done
-  # Absolute links would lead out of the folder.
+  # Absolute paths and links would lead out of the folder.
+  sed -i 's|/usr/lib/aarch64-linux-gnu/libdl.a|dl|g' "$prefix"/root/usr/lib/aarch64-linux-gnu/cmake/Kokkos*/*.cmake
   find "$prefix/root" -type l -lname '/*' -printf '%l\0%p\0' | while IFS= read -rd '' target && IFS= read -rd '' link; do
     ln -sfn "$prefix/root$target" "$link"
   done

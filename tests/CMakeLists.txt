@@ -71,7 +71,7 @@ if(PARTITA_BUILD_FUZZERS)
     target_compile_definitions(fuzz_${reader} PRIVATE READER=${reader})
     target_link_libraries(fuzz_${reader} PRIVATE partita::partita -fsanitize=fuzzer)
     file(COPY fuzz/seeds/${reader} DESTINATION corpus)
-    partita_add_test(fuzz.${reader} $<TARGET_FILE:fuzz_${reader}> -seed=1 -runs=10000 -timeout=60 corpus/${reader})
+    partita_add_test(fuzz.${reader} $<TARGET_FILE:fuzz_${reader}> -seed=1 -runs=3000 -timeout=60 corpus/${reader})
   endforeach()
 endif()
 

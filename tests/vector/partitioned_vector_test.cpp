@@ -227,10 +227,11 @@ TEST(Transfers, ASubPartitionRestrictsAndExtends) {
   EXPECT_THAT(all_values(whole), ElementsAre(0, 1, 2, -3, 4, 5, 6, 7, 8, -9, 10, 11, 12, -13, 14, 15));
 }
 
-TEST(Vector, AnEigenVectorIsNotTakenForAFunctionOfIds) {
-  static_assert(!std::constructible_from<Vector, Partition, Eigen::Vector2d>);
-  const Eigen::Vector2d own(1, 2);
-  const Vector x(Partition::from_count(world(), 2), std::span(own.data(), 2));
+TEST(Vector, ACallableArrayIsNotTakenForAFunctionOfIds) {
+  struct LikeEigen : std::array<double, 2> {
+    constexpr double operator()(GlobalId /*index*/) const { return -1; }
+  };
+  const Vector x(Partition::from_count(world(), 2), LikeEigen{{1, 2}});
   EXPECT_THAT(x.own_values(), ElementsAre(1, 2));
 }
 
