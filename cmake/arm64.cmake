@@ -20,5 +20,7 @@ set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT} -E LD_LIBRARY
 # The launcher is this machine's, and has no compiler wrapper for arm64 beside it.
 set(MPIEXEC_EXECUTABLE /usr/bin/mpiexec.mpich CACHE FILEPATH "")
 set(MPI_SKIP_COMPILER_WRAPPER ON)
+set(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON)
 set(MPI_CXX_HEADER_DIR ${CMAKE_SYSROOT}/usr/include/aarch64-linux-gnu/mpich CACHE PATH "")
 set(MPI_CXX_LIB_NAMES mpich CACHE STRING "")
+set(MPI_mpich_LIBRARY ${libraries}/libmpich.so CACHE FILEPATH "")
