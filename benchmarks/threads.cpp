@@ -1,7 +1,10 @@
 #include "model.hpp"
 
+#include <partita/comm/collectives.hpp>
 #include <partita/solvers/jacobi.hpp>
 #include <partita/solvers/krylov.hpp>
+
+#include <sched.h>
 
 #include <thread>
 
@@ -28,6 +31,14 @@ void sleep_until_all_arrive(const Communicator& comm) {
   for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
     std::this_thread::sleep_for(std::chrono::microseconds(comm.is_root() ? 0 : 500));
   }
+}
+
+/// Each rank is bound to a core of its own, and its second thread goes to the other's.
+void lend_cores(const Communicator& world) {
+  cpu_set_t mine;
+  sched_getaffinity(0, sizeof mine, &mine);
+  const cpu_set_t theirs = all_gather(world, mine).at(1 - world.rank());
+  for_each_part("lend cores", 2, [&](int part) { sched_setaffinity(0, sizeof mine, part == 0 ? &mine : &theirs); });
 }
 
 void time_threads(const Harness& harness, const Model::Description& input) {
@@ -70,6 +81,7 @@ void time_threads(const Harness& harness, const Model::Description& input) {
 
 /// Both ranks have two threads. One side is rank 0 alone on both of them, and the other is both ranks on one each.
 void threads(const Harness& harness) {
+  lend_cores(harness.world());
   for (const Model::Description& input : Model::all(harness, "threads")) {
     if (input.is_main()) {
       time_threads(harness, input);

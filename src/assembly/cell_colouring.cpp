@@ -3,24 +3,17 @@
 #include <bit>
 
 namespace partita::detail {
+namespace {
 
-/// A GPU thread takes one cell. Host threads take long stretches of the sweep, whose rows stay in their caches.
-const CellColouring& CellPlan::colouring(std::size_t stage, Memory memory) const {
-  std::optional<CellColouring>& known = colourings_[stage].at(std::to_underlying(memory));
-  if (known) {
-    return *known;
-  }
-  const CellStage& all = stages[stage];
-  const Offset stretches = Offset{4} * available_threads();
-  const Offset chunk_size = memory != Memory::host ? 1 : (all.cells.size() + stretches - 1) / stretches;
-
-  // Each chunk takes the first round that none of its rows is in. Past a word's worth, it takes one after all of them.
+/// The chunks of each round. A chunk takes the first round that none of its rows is in; past a word's worth of rounds,
+/// one after all of them.
+Jagged<LocalId> colour(const CellPlan& plan, const CellStage& stage, Offset chunk_size) {
   constexpr LocalId listed_rounds = 64;
-  std::vector<std::uint64_t> rounds_of(structure.rows.nodes().local_size());
+  std::vector<std::uint64_t> rounds_of(plan.structure.rows.nodes().local_size());
   std::vector<LocalId> last_round_of(rounds_of.size(), listed_rounds - 1);
+  const auto all_rows = plan.row_nodes.host.span().subspan(stage.first_row, stage.cells.size() * stage.rows);
   Buffer<LocalId> rounds;
-  for (const auto rows : row_nodes.host.span().subspan(all.first_row, all.cells.size() * all.rows) |
-                             std::views::chunk(std::max<Offset>(chunk_size * all.rows, 1))) {
+  for (const auto rows : all_rows | std::views::chunk(std::max<Offset>(chunk_size * stage.rows, 1))) {
     LocalId round = std::countr_one(std::ranges::fold_left(
         rows, std::uint64_t{0}, [&](std::uint64_t taken, LocalId row) { return taken | rounds_of[row]; }));
     if (round < listed_rounds) {
@@ -31,14 +24,42 @@ const CellColouring& CellPlan::colouring(std::size_t stage, Memory memory) const
     }
     rounds.push_back(round);
   }
-  rounds.resize((all.cells.size() + chunk_size - 1) / chunk_size, 0);  // Cells without rows conflict with none.
+  rounds.resize((stage.cells.size() + chunk_size - 1) / chunk_size, 0);  // Cells without rows conflict with none.
 
-  Jagged<LocalId> chunks = group<LocalId>(std::ranges::max(rounds) + 1, [&](const auto& emit) {
+  return group<LocalId>(std::ranges::max(rounds) + 1, [&](const auto& emit) {
     for (LocalId chunk = 0; chunk < std::ssize(rounds); ++chunk) {
       emit(rounds[chunk], chunk);
     }
   });
-  return known.emplace(chunk_size, std::move(chunks.offsets), Mirrored(HostArray<LocalId>(std::move(chunks.values))));
+}
+
+/// Whether the rounds keep the threads busy for nine tenths of the time.
+bool keeps_busy(const Jagged<LocalId>& rounds, Offset threads) {
+  Offset turns = 0;
+  for (Offset round = 0; round < rounds.size(); ++round) {
+    turns += (std::ssize(rounds[round]) + threads - 1) / threads;
+  }
+  return 10 * std::ssize(rounds.values) >= 9 * turns * threads;
+}
+
+}  // namespace
+
+/// A GPU thread takes one cell. Host threads take long stretches of the sweep, whose rows stay in their caches, or
+/// shorter ones if those touch each other too much.
+const CellColouring& CellPlan::colouring(std::size_t stage, Memory memory) const {
+  std::optional<CellColouring>& known = colourings_[stage].at(std::to_underlying(memory));
+  if (known) {
+    return *known;
+  }
+  constexpr Offset short_stretch = 2048;
+  const Offset threads = available_threads();
+  Offset chunk_size = memory != Memory::host ? 1 : (stages[stage].cells.size() + 4 * threads - 1) / (4 * threads);
+  Jagged<LocalId> rounds = colour(*this, stages[stage], chunk_size);
+  if (chunk_size > short_stretch && !keeps_busy(rounds, threads)) {
+    chunk_size = std::max(chunk_size / 64, short_stretch);
+    rounds = colour(*this, stages[stage], chunk_size);
+  }
+  return known.emplace(chunk_size, std::move(rounds.offsets), Mirrored(HostArray<LocalId>(std::move(rounds.values))));
 }
 
 }  // namespace partita::detail
