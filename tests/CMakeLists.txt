@@ -6,6 +6,7 @@ add_compile_options(-O1)
 
 add_library(hostile_mpi SHARED support/hostile_mpi.cpp)
 target_link_libraries(hostile_mpi PUBLIC MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(hostile_mpi PRIVATE -fno-sanitize=all)  # It is also preloaded into a shell.
 
 add_library(test_support OBJECT support/main.cpp support/testing.cpp)
 target_include_directories(test_support PUBLIC .)
