@@ -27,7 +27,8 @@ std::string readable(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-void print_readable(const Json& report) {
+std::string table_of(const Json& report) {
+  std::string text;
   std::size_t width = 0;
   for (const auto& [key, value] : report.items()) {
     width = std::max(width, key.size());
@@ -35,8 +36,9 @@ void print_readable(const Json& report) {
   for (const auto& [key, value] : report.items()) {
     std::string label = key;
     std::ranges::replace(label, '_', ' ');
-    std::println("{:<{}}  {}", label, width, readable(value));
+    text += compose("{:<{}}  {}\n", label, width, readable(value));
   }
+  return text;
 }
 
 }  // namespace
@@ -73,15 +75,13 @@ int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const 
       return work(world);
     }();
     const std::string phases = profile ? profile_report(world) : "";
+    bool is_written = true;
     if (world.is_root()) {
       std::print(stderr, "{}", phases);
-      if (json) {
-        std::println("{}", outcome.report.dump());
-      } else {
-        print_readable(outcome.report);
-      }
+      const std::string report = json ? outcome.report.dump() + '\n' : table_of(outcome.report);
+      is_written = std::fputs(report.c_str(), stdout) >= 0 && std::fflush(stdout) == 0;
     }
-    raise_first(world, std::fflush(stdout) == 0
+    raise_first(world, is_written
                            ? std::nullopt
                            : std::optional("cannot write the report: " + std::generic_category().message(errno)));
     return outcome.status;

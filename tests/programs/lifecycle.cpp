@@ -22,7 +22,8 @@ int outlive_mpi() {
   x.consistent();
   MPI_Finalize();
   const PartitionedVector<double> copy = x;
-  std::println("ghost {}", copy.local_values().back());
+  // One write, since MPICH leaves the output unbuffered and both ranks print.
+  std::fputs(compose("ghost {}\n", copy.local_values().back()).c_str(), stdout);
   return 0;
 }
 
