@@ -60,35 +60,61 @@ template <class V, int B, class Nodes, class T> PARTITA_INLINE std::array<V, B> 
   return packs;
 }
 
-/// Adds a pack at any position as two aligned ones. Neighbouring diagonals overlap, and a load that
+/// The packs of `B` components in the order of memory.
+template <class V, std::size_t B> PARTITA_INLINE std::array<V, B> interleaved(const std::array<V, B>& packs) {
+  if constexpr (B > 1) {
+    return rearranged(packs, [](int k) { return k % int{B} * V::width + k / int{B}; });
+  }
+  return packs;
+}
+
+/// Adds consecutive packs from any position on, by aligned stores. Neighbouring diagonals overlap, and a load that
 /// straddles earlier stores has to wait for them to retire, which halves the speed of a triangle.
-template <class V, class T> PARTITA_INLINE void add_aligned(T* values, Offset first, V pack) {
+template <class V, class T> class AlignedAdder {
+public:
+  PARTITA_INLINE AlignedAdder(T* values, Offset first)
+      : shift_(static_cast<Index>(first & (V::width - 1))), next_(values + first - shift_),
+        from_(Indices::generate([](int lane) { return lane; }) - shift_) {}
+
+  PARTITA_INLINE void add(V pack) {
+    if constexpr (V::width > 1) {
+      const V rotated = permuted(pack, Indices::of(from_.lanes & (V::width - 1)));
+      pack = where(from_ >= 0, rotated, std::exchange(carried_, rotated));
+    }
+    (V::load(next_) + pack).store(next_);
+    next_ += V::width;
+  }
+
+  PARTITA_INLINE void finish() {
+    if (shift_ != 0) {
+      add(V());
+    }
+  }
+
+private:
   using Index = BitsOf<Real<T>>;
   using Indices = Pack<Index, V::width>;
-  const auto shift = static_cast<Index>(first & (V::width - 1));
-  T* const low = values + first - shift;
-  if (shift == 0) {
-    (V::load(low) + pack).store(low);
-  } else if constexpr (V::width > 1) {
-    const Indices from = Indices::generate([](int lane) { return lane; }) - shift;
-    const V rotated = permuted(pack, Indices::of(from.lanes & (V::width - 1)));
-    (V::load(low) + where(from >= 0, rotated, V())).store(low);
-    (V::load(low + V::width) + where(from >= 0, V(), rotated)).store(low + V::width);
-  }
-}
+
+  Index shift_;
+  T* next_;
+  Indices from_;
+  V carried_{};
+};
 
 /// Stores the first `count` lanes, or with `Add` adds them. Lanes that add may share a node.
 template <bool Add, class V, std::size_t B, class Nodes, class T>
 PARTITA_INLINE void scatter(T* values, Nodes nodes, const std::array<V, B>& packs, int count = V::width) {
-  if constexpr (std::same_as<Nodes, Consecutive>) {
-    std::array<V, B> in_memory = packs;
-    if constexpr (B > 1) {
-      in_memory = rearranged(packs, [](int k) { return k % int{B} * V::width + k / int{B}; });
-    }
+  if constexpr (std::same_as<Nodes, Consecutive> && Add) {
+    AlignedAdder<V, T> adder(values, nodes.first * Offset{B});
 #pragma GCC unroll 3
-    for (std::size_t c = 0; c < B; ++c) {
-      const Offset first = nodes.first * Offset{B} + static_cast<Offset>(c) * V::width;
-      Add ? add_aligned(values, first, in_memory[c]) : in_memory[c].store(values + first);
+    for (const V pack : interleaved(packs)) {
+      adder.add(pack);
+    }
+    adder.finish();
+  } else if constexpr (std::same_as<Nodes, Consecutive>) {
+#pragma GCC unroll 3
+    for (T* target = values + nodes.first * Offset{B}; const V pack : interleaved(packs)) {
+      pack.store(std::exchange(target, target + V::width));
     }
   } else {
     std::array<Offset, V::width> firsts;  // Read ahead, since a store might change an index for all the compiler knows.
@@ -128,32 +154,12 @@ template <class T, int H, int W, int N, int Height, bool Triangle> struct SliceK
   PARTITA_INLINE static P multiply(const Product<T>& product, const R* values, const Slice& slice, Rows rows,
                                    int row_count, ColumnsAt columns_at) {
     std::array<V, H> sums{};
-    std::array<V, H> scaled_x{};
-    if constexpr (Triangle) {
-      scaled_x = gather<V, H>(product.x, rows);
-      for (V& x : scaled_x) {
-        x = V(product.alpha) * x;
-      }
-    }
+    const std::array<V, H> scaled_x = scaled_input(product, rows);
     for (LocalId k = 0; k < slice.steps; ++k) {
       const R* const step = values + Offset{k} * reals_per_step;
-      prefetch(step);
+      prefetch<1>(step);
       const auto columns = columns_at(k);
-      const auto is_stored = bits_as<BitsOf<R>>(P::load(step)) != std::bit_cast<BitsOf<R>>(padding<R>);
-      const std::array<V, W> xs = gather<V, W>(product.x, columns);
-      std::array<V, W> mirrored{};
-#pragma GCC unroll 6
-      for (int j = 0; j < W; ++j) {
-        const V x = where(is_stored, xs[j], V());
-#pragma GCC unroll 6
-        for (int i = 0; i < H; ++i) {
-          sums[i] = multiply_add(entry(step, i, j), x, sums[i]);
-          if constexpr (Triangle) {
-            mirrored[j] = multiply_add(conj(entry(step, i, j)), scaled_x[i], mirrored[j]);
-          }
-        }
-        mirrored[j] = where(is_stored, mirrored[j], V());
-      }
+      const std::array<V, W> mirrored = add_step(step, gather<V, W>(product.x, columns), scaled_x, sums);
       if constexpr (Triangle) {
         scatter<true>(product.y, columns, mirrored);
       }
@@ -161,14 +167,73 @@ template <class T, int H, int W, int N, int Height, bool Triangle> struct SliceK
     return store(product, rows, row_count, sums);
   }
 
+  /// The same for `Count` slices of a triangle that follow each other on the same diagonals. They share the cost of
+  /// aligning each diagonal's additions.
+  template <int Count>
+  PARTITA_INLINE static P multiply_stack(const Product<T>& product, const R* values, const Slice& top,
+                                         const LocalId* diagonals) {
+    const auto rows = [&](int slice, LocalId diagonal = 0) {
+      return Consecutive{Offset{top.base} + slice * N + diagonal};
+    };
+    std::array<std::array<V, H>, Count> sums{};
+    std::array<std::array<V, H>, Count> scaled_x;
+    unrolled<Count>([&](int slice) { scaled_x[slice] = scaled_input(product, rows(slice)); });
+    for (Offset k = 0; k < top.steps; ++k) {
+      prefetch<Count>(values + k * Count * reals_per_step);
+      const LocalId diagonal = diagonals[k];
+      AlignedAdder<V, T> adder(product.y, rows(0, diagonal).first * W);
+      unrolled<Count>([&](int slice) {
+        const R* const step = values + (Offset{slice} * top.steps + k) * reals_per_step;
+        const auto xs = gather<V, W>(product.x, rows(slice, diagonal));
+        const auto mirrored = interleaved(add_step(step, xs, scaled_x[slice], sums[slice]));
+        unrolled<W>([&](int j) { adder.add(mirrored[j]); });
+      });
+      adder.finish();
+    }
+    P dot;
+    unrolled<Count>([&](int slice) { dot += store(product, rows(slice), N, sums[slice]); });
+    return dot;
+  }
+
 private:
-  PARTITA_INLINE static void prefetch([[maybe_unused]] const R* step) {
+  template <int Steps> PARTITA_INLINE static void prefetch([[maybe_unused]] const R* step) {
     if constexpr (!on_gpu) {
       constexpr std::size_t line = 64;
-      for (std::size_t byte = 0; byte < reals_per_step * sizeof(R); byte += line) {
-        __builtin_prefetch(reinterpret_cast<const char*>(step) + byte + 2048);
+#pragma GCC unroll 16
+      for (std::size_t byte = 0; byte < Steps * reals_per_step * sizeof(R); byte += line) {
+        __builtin_prefetch(reinterpret_cast<const char*>(step) + byte + (Steps == 1 ? 2048 : 4096));
       }
     }
+  }
+
+  /// What the mirrored entries multiply.
+  template <class Rows> PARTITA_INLINE static std::array<V, H> scaled_input(const Product<T>& product, Rows rows) {
+    std::array<V, H> xs{};
+    if constexpr (Triangle) {
+      xs = gather<V, H>(product.x, rows);
+      unrolled<H>([&](int i) { xs[i] = V(product.alpha) * xs[i]; });
+    }
+    return xs;
+  }
+
+  /// Adds a step's blocks times `xs` to `sums`. In a triangle, returns their mirror images times `scaled_x`.
+  PARTITA_INLINE static std::array<V, W> add_step(const R* step, const std::array<V, W>& xs,
+                                                  const std::array<V, H>& scaled_x, std::array<V, H>& sums) {
+    const auto is_stored = bits_as<BitsOf<R>>(P::load(step)) != std::bit_cast<BitsOf<R>>(padding<R>);
+    std::array<V, W> mirrored{};
+#pragma GCC unroll 6
+    for (int j = 0; j < W; ++j) {
+      const V x = where(is_stored, xs[j], V());
+#pragma GCC unroll 6
+      for (int i = 0; i < H; ++i) {
+        sums[i] = multiply_add(entry(step, i, j), x, sums[i]);
+        if constexpr (Triangle) {
+          mirrored[j] = multiply_add(conj(entry(step, i, j)), scaled_x[i], mirrored[j]);
+        }
+      }
+      mirrored[j] = where(is_stored, mirrored[j], V());
+    }
+    return mirrored;
   }
 
   template <class Rows>

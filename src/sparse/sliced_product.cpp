@@ -5,6 +5,12 @@
 namespace partita::detail {
 namespace {
 
+/// Whether two slices of a window, and so all between, are runs on the same diagonals with no rows left out.
+bool are_stacked(const Slice& first, const Slice& last, LocalId rows_apart) {
+  return first.kind == Slice::Kind::runs && last.kind == first.kind && last.first_index == first.first_index &&
+         last.base == first.base + rows_apart;
+}
+
 /// A triangle scatters only to rows of its own window or earlier ones, so each window can start its
 /// rows just before it needs them.
 template <class T, int B, bool Triangle>
@@ -12,7 +18,10 @@ template <class T, int B, bool Triangle>
                                       Range rows) {
   const Slice* const slices = layout.slices.data();
   const LocalId* const indices = layout.indices.data();
-  Pack<Real<T>, slice_height<T>> dot;
+  constexpr int height = slice_height<T>;
+  constexpr int stack = 4;  // The sums of more would not stay in registers.
+  using Kernel = SliceKernel<T, B, B, height, height, Triangle>;
+  Pack<Real<T>, height> dot;
   for (Offset first = rows.begin; first < rows.end; first += window_rows) {
     if (Triangle && product.beta != T{1}) {
       for (T& y : std::span(product.y + first * B, product.y + std::min(first + window_rows, rows.end) * B)) {
@@ -20,8 +29,16 @@ template <class T, int B, bool Triangle>
       }
     }
     const Offset window = first / window_rows;
-    for (Offset k = layout.window_starts[window]; k < layout.window_starts[window + 1]; ++k) {
-      dot += multiply_slice<T, B, B, slice_height<T>, Triangle>(product, values, indices, slices[k], 0);
+    for (Offset k = layout.window_starts[window], end = layout.window_starts[window + 1]; k < end; ++k) {
+      const Slice slice = slices[k];
+      if (Triangle && B == 1 && k + stack <= end && are_stacked(slice, slices[k + stack - 1], (stack - 1) * height)) {
+        dot += Kernel::template multiply_stack<stack>(product,
+                                                      values + slice.first_block * (Kernel::reals_per_step / height),
+                                                      slice, indices + slice.first_index);
+        k += stack - 1;
+      } else {
+        dot += multiply_slice<T, B, B, height, Triangle>(product, values, indices, slice, 0);
+      }
     }
   }
   return sum_of_lanes(dot) * (Triangle ? 2 : 1);

@@ -58,7 +58,7 @@ private:
   /// Derived on first use, without communication.
   const Sources& sources() const;
 
-  template <class T> void scatter(const auto& triplet, T* sums) const;
+  template <class T> void scatter(Values<T> given, const T* arrived, T* sums) const;
   template <class T> void gather_on_device(const auto& triplet, T* sums) const;
   template <class T> void gather_reproducibly(const auto& triplet, T* sums) const;
 

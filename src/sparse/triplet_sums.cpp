@@ -6,20 +6,27 @@
 namespace partita::detail {
 
 /// Streams the triplets, and so is the faster way on the host. Each thread owns a range of the sums.
-template <class T> void TripletLayout::scatter(const auto& triplet, T* sums) const {
+template <class T> void TripletLayout::scatter(Values<T> given, const T* arrived, T* sums) const {
   for_each_range("partita::scatter_triplets", value_count(), [&](const Range mine) {
     std::fill(sums + mine.begin, sums + mine.end, T{});
-    const LocalId* const targets = targets_.data();
-    for (Offset batch = 0; batch < std::ssize(reaches_); ++batch) {
-      if (reaches_[batch].begin >= mine.end || reaches_[batch].end <= mine.begin) {
-        continue;
-      }
-      for (Offset k = batch * batch_size, end = std::min(k + batch_size, std::ssize(targets_)); k < end; ++k) {
-        if (mine.contains(targets[k])) {
-          sums[targets[k]] += triplet(k);
+    const auto add = [mine, first = sums + mine.begin](std::span<const LocalId> targets, const T* value,
+                                                       Offset stride) {
+#pragma GCC unroll 4
+      for (const LocalId target : targets) {
+        if (const auto place = static_cast<std::size_t>(target - mine.begin); std::cmp_less(place, mine.size()))
+            [[likely]] {
+          first[place] += *value;
         }
+        value += stride;
+      }
+    };
+    for (Offset first = 0; first < given_; first += batch_size) {
+      if (const Range reach = reaches_[first / batch_size]; reach.begin < mine.end && reach.end > mine.begin) {
+        add(targets_.span().subspan(first, std::min(batch_size, given_ - first)), given.data + first * given.stride,
+            given.stride);
       }
     }
+    add(targets_.span().subspan(given_), arrived, 1);
   });
 }
 
@@ -89,7 +96,7 @@ template <Scalar T> void TripletLayout::fill(Values<T> values, PartitionedSparse
           return gather_on_device(triplet, sums);
         }
       }
-      reproducible ? gather_reproducibly(triplet, sums) : scatter(triplet, sums);
+      reproducible ? gather_reproducibly(triplet, sums) : scatter(values, arrived, sums);
     });
   });
 }

@@ -25,6 +25,17 @@ template <class R> constexpr int simd_width = on_gpu ? 1 : simd_bytes / static_c
 
 namespace detail {
 
+/// Calls `body(k)` for each constant `k` below `N`, unrolled so that packs stay in registers. A generic `body` is not
+/// instantiated for none: a GPU cannot compile an index into an empty `std::array`.
+template <std::size_t N> PARTITA_INLINE void unrolled([[maybe_unused]] const auto& body) {
+  if constexpr (N > 0) {
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k != N; ++k) {
+      body(k);
+    }
+  }
+}
+
 template <class R, int N> struct Lanes {
   using Type [[gnu::vector_size(N * sizeof(R))]] = R;
 };
@@ -128,13 +139,21 @@ template <class To, class R, int N> PARTITA_INLINE Pack<To, N> bits_as(Pack<R, N
   return Pack<To, N>::of(__builtin_bit_cast(typename Pack<To, N>::Lanes, a.lanes));
 }
 
-/// The pack whose lane `k` is lane `from[k]` of `a`.
+/// The pack whose lane `k` is lane `from[k]` of `a`. It moves 32-bit words, for which all instruction sets have a
+/// shuffle, so that a loop computes their indices once.
 template <class R, int N> PARTITA_INLINE Pack<R, N> permuted(Pack<R, N> a, Pack<BitsOf<R>, N> from) {
+  static_assert(std::endian::native == std::endian::little);
+  using Words = detail::Lanes<std::int32_t, N * sizeof(R) / 4>::Type;
+  if constexpr (sizeof(R) == 8) {
+    from.lanes = (from.lanes << 1) + (from.lanes << 33) + (std::int64_t{1} << 32);
+  }
+  const auto words = __builtin_bit_cast(Words, a.lanes);
 #ifdef __clang__
-  return Pack<R, N>::of(__builtin_shufflevector(a.lanes, from.lanes));
+  const Words moved = __builtin_shufflevector(words, __builtin_bit_cast(Words, from.lanes));
 #else
-  return Pack<R, N>::of(__builtin_shuffle(a.lanes, from.lanes));
+  const Words moved = __builtin_shuffle(words, __builtin_bit_cast(Words, from.lanes));
 #endif
+  return Pack<R, N>::of(__builtin_bit_cast(typename Pack<R, N>::Lanes, moved));
 }
 
 /// The pack whose lane `k` is lane `Index{}(k)` of `a` followed by `b`.

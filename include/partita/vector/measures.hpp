@@ -25,6 +25,7 @@ struct Sum : detail::PlainSum {
 
 /// The sum of `conj(x) y`.
 struct Dot : detail::PlainSum {
+  using SumsAreParts = void;
   template <class V> PARTITA_INLINE auto term(V x, V y) const { return detail::sums_of_parts(conj(x) * y); }
 };
 

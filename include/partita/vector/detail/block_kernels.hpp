@@ -11,9 +11,12 @@
 
 namespace partita::detail {
 
-/// Asks for the entries that a loop will reach a few hundred iterations from now.
-template <class T> [[gnu::always_inline]] inline void prefetch_ahead(const T* data) {
-  __builtin_prefetch(reinterpret_cast<const char*>(data) + 2048);
+/// Asks for the entries that a loop will reach a few hundred iterations from now. That pays only where each pack takes
+/// a whole cache line.
+template <class T> [[gnu::always_inline]] inline void prefetch_ahead([[maybe_unused]] const T* data) {
+  if constexpr (simd_width<double> * sizeof(T) >= 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(data) + 2048);
+  }
 }
 
 template <class Measure, class... T>
@@ -63,7 +66,7 @@ template <class Measure, class... T>
                                  const T*... data) {
   auto updated = total;
   updated.add(tally_in_double(measure, count, data...));
-  if (is_suspect(updated) && has_extremes(measure, count, data...)) [[unlikely]] {
+  if (is_suspect(measure, updated) && has_extremes(measure, count, data...)) [[unlikely]] {
     updated = total;
     for (Offset i = 0; i < count; ++i) {
       updated.add(wide_terms_at(measure, i, data...));

@@ -44,7 +44,7 @@ std::optional<WideTally<Measure, T...>> tally_on_device(const Measure& measure, 
   Kokkos::parallel_reduce("partita::measure", Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Offset>>(0, count),
                           Pass{measure, update, {{operands.data, operands.stride}...}}, result);
   const auto total = result.total.template folded<Wide>();
-  return result.extremes > 0 && is_suspect(total) ? std::nullopt : std::optional(total);
+  return result.extremes > 0 && is_suspect(measure, total) ? std::nullopt : std::optional(total);
 }
 
 }  // namespace partita::detail

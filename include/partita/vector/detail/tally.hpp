@@ -5,17 +5,6 @@
 
 namespace partita::detail {
 
-/// Calls `body(k)` for each constant `k` below `N`, unrolled so that packs stay in registers. A generic `body` is not
-/// instantiated for none: a GPU cannot compile an index into an empty `std::array`.
-template <std::size_t N> PARTITA_INLINE void unrolled([[maybe_unused]] const auto& body) {
-  if constexpr (N > 0) {
-#pragma GCC unroll 16
-    for (std::size_t k = 0; k != N; ++k) {
-      body(k);
-    }
-  }
-}
-
 /// `S` running sums and `M` running maxima: the one form in which kernels see every measure's terms.
 template <class V, std::size_t S, std::size_t M> struct Tally {
   static constexpr std::size_t sum_count = S;
@@ -70,6 +59,15 @@ inline bool is_suspect(Wide value) { return std::fabs(value) < tiny_sum || !std:
 template <class V, std::size_t S, std::size_t M> bool is_suspect(const Tally<V, S, M>& total) {
   const auto suspect = [](V value) { return is_suspect(value[0]); };
   return std::ranges::any_of(total.sums, suspect) || std::ranges::any_of(total.maxima, suspect);
+}
+
+/// Where the sums are the parts of one complex number, one of them may well be zero.
+template <class Measure, class Total> bool is_suspect(const Measure& /*measure*/, const Total& total) {
+  if constexpr (Total::sum_count == 2 && requires { typename Measure::SumsAreParts; }) {
+    return is_suspect(std::fabs(total.sums[0][0]) + std::fabs(total.sums[1][0]));
+  } else {
+    return is_suspect(total);
+  }
 }
 
 /// Counts the inputs so large or small that formulas on them can overflow or underflow.
