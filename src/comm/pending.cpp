@@ -4,23 +4,39 @@
 
 #include <partita/comm/environment.hpp>
 
+#include <algorithm>
+
 namespace partita {
 namespace {
 
-/// MPI may still write to an abandoned operation's buffers, so they are never freed.
-void abandon(std::shared_ptr<Operation> operation) {
-  static auto& abandoned = *new std::vector<std::shared_ptr<Operation>>();
-  abandoned.push_back(std::move(operation));
+/// MPI may still write to an abandoned operation's buffers, so they outlive even the end of the program.
+std::vector<std::shared_ptr<Operation>>& abandoned() {
+  static auto& operations = *new std::vector<std::shared_ptr<Operation>>();
+  return operations;
 }
 
 }  // namespace
 
-void Operation::complete() {
+void Operation::wait_for_requests() {
   for (MPI_Request& request : requests_) {
     detail::check(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
   }
   requests_.clear();
+}
+
+void Operation::complete() {
+  wait_for_requests();
   finish();
+}
+
+bool Operation::reclaim() {
+  const auto place = std::ranges::find(abandoned(), this, [](const auto& operation) { return operation.get(); });
+  if (place == abandoned().end()) {
+    return false;
+  }
+  wait_for_requests();
+  abandoned().erase(place);
+  return true;
 }
 
 Pending& Pending::operator=(Pending&& other) noexcept {
@@ -35,7 +51,7 @@ Pending::~Pending() {
   }
   try {
     if (std::uncaught_exceptions() > exceptions_at_start_ || !mpi_is_running()) {
-      abandon(std::move(operation_));
+      abandoned().push_back(std::move(operation_));
     } else {
       wait();
     }

@@ -101,11 +101,11 @@ struct StarForest::State {
   }
 
   /// A channel that persists does so at the same start on all ranks. That holds because each such channel is busy for
-  /// the length of one call, and so is chosen on all ranks alike.
+  /// the length of one call, even one that an exception ended, and so is chosen on all ranks alike.
   std::shared_ptr<ForestChannel> free_channel(Direction direction, const ForestChannel::Shape& shape) {
     Way& chosen = way(direction);
     for (const auto& channel : chosen.channels) {
-      if (channel.use_count() == 1 && channel->shape() == shape) {
+      if (channel->shape() == shape && (channel.use_count() == 1 || (shape.persistent && channel->reclaim()))) {
         return channel;
       }
     }

@@ -302,5 +302,27 @@ TEST(Exchange, BadRootsTypesAndNeighboursAreErrorsOnEveryRank) {
   }
 }
 
+TEST(Exchange, GoesOnAfterOneRankCaughtAnExceptionFromItsOverlappedWork) {
+  const std::array next{Leaf{.position = 0, .owner = (rank() + 1) % ranks(), .root = 0}};
+  const StarForest ring(world(), 1, next);
+  EXPECT_THAT(ring.root_ranks(), ElementsAre(next[0].owner));
+  // The rounds span the one at which the exchange turns persistent.
+  for (int round = 0; round < 1010; ++round) {
+    const std::array mine{rank() + round};
+    std::array theirs{-1};
+    const bool throws = world().is_root() && round % 4 == 0;
+    try {
+      ring.broadcast_during({.from = mine, .to = theirs}, [&] {
+        if (throws) {
+          throw LocalError("interrupted");
+        }
+      });
+    } catch (const LocalError& error) {
+      EXPECT_STREQ(error.what(), "interrupted");
+    }
+    EXPECT_EQ(theirs[0], throws ? -1 : next[0].owner + round);
+  }
+}
+
 }  // namespace
 }  // namespace partita::test

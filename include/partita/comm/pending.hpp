@@ -21,10 +21,13 @@ public:
   MPI_Request* add_request() { return &requests_.emplace_back(MPI_REQUEST_NULL); }
   /// Waits for the requests, then delivers the result.
   void complete();
+  /// If an exception left this operation open, waits for its requests and lets it be used again. Says whether it did.
+  bool reclaim();
 
 private:
   /// Moves the received data to where the caller expects it. Makes no MPI call.
   virtual void finish() {}
+  void wait_for_requests();
 
   Communicator comm_;
   std::vector<MPI_Request> requests_;
