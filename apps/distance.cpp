@@ -97,5 +97,6 @@ int main(int argc, char** argv) {
   CLI::App app("Measures the distance between two vectors, on any number of MPI ranks.", "partita-distance");
   Arguments arguments;
   describe(app, arguments);
+  program::offer_reproducible(app);
   return program::run(app, argc, argv, [&](const Communicator& world) { return work(world, arguments); });
 }

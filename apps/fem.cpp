@@ -137,8 +137,8 @@ program::Outcome work(const Communicator& world, const CLI::App& app, const Argu
   if (!std::isfinite(arguments.young) || !(arguments.young > 0) || !(std::abs(arguments.poisson_ratio + 0.25) < 0.75)) {
     throw Error("--young must be positive, and --poisson-ratio between -1 and 0.5");
   }
-  if (world.options().reproducible) {
-    throw Error("element assembly and multigrid depend on the partition, so they cannot be reproducible");
+  if (!std::ranges::all_of(arguments.force, [](double component) { return std::isfinite(component); })) {
+    throw Error("--force must be finite");
   }
   if (!arguments.output.empty()) {
     require_vtk_name(arguments.output);

@@ -50,11 +50,14 @@ Json number(double value) {
   return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
 }
 
+void offer_reproducible(CLI::App& app) {
+  app.add_flag("--reproducible")->description("Give the same bits on any number of ranks");
+}
+
 int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const Communicator&)>& work) {
   bool json = false;
   bool profile = false;
-  bool reproducible = false;
-  app.add_flag("--reproducible", reproducible, "Give the same bits on any number of ranks");
+
   app.add_flag("--profile", profile, "Print time, messages and bytes per phase to standard error");
   app.add_flag("--json", json, "Print the report as one JSON object");
   app.set_version_flag("--version", version);
@@ -67,7 +70,8 @@ int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const 
     } catch (const CLI::ParseError& error) {
       throw Error("{}\nRun {} --help for the options.", error.what(), app.get_name());
     }
-    world.set_options({.reproducible = reproducible});
+    const CLI::Option* const reproducible = app.get_option_no_throw("--reproducible");
+    world.set_options({.reproducible = reproducible != nullptr && reproducible->as<bool>()});
     set_profiling(profile);
     const auto clear_status = [&](const void*) { show_status(world, ""); };
     const Outcome outcome = [&] {

@@ -24,7 +24,10 @@ struct Outcome {
   int status = 0;
 };
 
-/// Adds `--json`, `--profile`, `--reproducible` and `--version` to `app`, parses the arguments, runs
+/// Adds `--reproducible`, which `run` passes on to the communicator.
+void offer_reproducible(CLI::App& app);
+
+/// Adds `--json`, `--profile` and `--version` to `app`, parses the arguments, runs
 /// `work` and prints its report from rank 0. Returns the exit status.
 int run(CLI::App& app, int argc, char** argv, const std::function<Outcome(const Communicator&)>& work);
 

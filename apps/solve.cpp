@@ -147,7 +147,7 @@ std::string advice(const SolveResult& result) {
     case Reason::iteration_limit:
       return "raise --max-iterations, or try a stronger --pc such as amg, schwarz or direct";
     case Reason::attainable_accuracy:
-      return result.relative_residual > 1e-3
+      return !result.is_at_rounding()
                  ? singular
                  : compose("rounding forbids this tolerance (the backward error is at most {:.1e}); raise --rtol",
                            result.backward_error.value_or(1));
@@ -250,5 +250,6 @@ int main(int argc, char** argv) {
   CLI::App app("Solves a sparse linear system, on any number of MPI ranks.", "partita-solve");
   Arguments arguments;
   describe(app, arguments);
+  program::offer_reproducible(app);
   return program::run(app, argc, argv, [&](const Communicator& world) { return work(world, arguments); });
 }

@@ -7,6 +7,10 @@ if(NOT TARGET Eigen3::Eigen)
   find_package(Eigen3 NO_MODULE)
 endif()
 if(NOT TARGET Kokkos::kokkos)
+  # Kokkos 3 would otherwise warn, and force this into the cache.
+  if(NOT DEFINED CMAKE_CXX_EXTENSIONS)
+    set(CMAKE_CXX_EXTENSIONS OFF)
+  endif()
   find_package(Kokkos)
 endif()
 

@@ -39,7 +39,7 @@ void solve_on(const Communicator& world, GlobalId n) {
     const Eigen::Vector2d x = square.position(velocity.key(id / 2));
     exact.push_back(exact_velocity(x)[id % 2]);
     if (example::Square::is_on_boundary(x)) {
-      walls.push_back(system.field(0).parent_ids().host[id]);
+      walls.push_back(system.dof(0, id));
       wall_values.push_back(exact.back());
     }
   }

@@ -27,16 +27,16 @@ template <int R, int N> Sample<R, N> sample_near(int corner) {
     sample.values[corner] = 1 - R * far;
     sample.derivatives << -Position<R>::Ones().transpose(), Eigen::Matrix<double, R, R>::Identity();
   } else {
-    const auto side_of = [](int k, int axis) { return ((axis == 0 ? k ^ (k >> 1) : k) >> axis) & 1; };
     sample.weight = 1.0 / N;
     for (int k = 0; k < N; ++k) {
       const auto factor = [&](int axis) {
-        return 0.5 + (side_of(k, axis) == side_of(corner, axis) ? 0.5 : -0.5) * std::numbers::inv_sqrt3;
+        return 0.5 + (partita::side_of_corner(k, axis) == partita::side_of_corner(corner, axis) ? 0.5 : -0.5) *
+                         std::numbers::inv_sqrt3;
       };
       sample.values[k] =
           Position<R>::NullaryExpr([&](Eigen::Index axis) { return factor(static_cast<int>(axis)); }).prod();
       for (int axis = 0; axis < R; ++axis) {
-        sample.derivatives(k, axis) = (2 * side_of(k, axis) - 1) * sample.values[k] / factor(axis);
+        sample.derivatives(k, axis) = (2 * partita::side_of_corner(k, axis) - 1) * sample.values[k] / factor(axis);
       }
     }
   }

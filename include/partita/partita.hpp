@@ -6,6 +6,8 @@
 #include <partita/assembly/dirichlet.hpp>
 #include <partita/assembly/dofs.hpp>
 #include <partita/assembly/element_assembler.hpp>
+#include <partita/assembly/element_matrices.hpp>
+#include <partita/assembly/from_csr.hpp>
 #include <partita/assembly/key.hpp>
 #include <partita/assembly/linear_constraints.hpp>
 #include <partita/assembly/mesh.hpp>
@@ -55,7 +57,7 @@
 #include <partita/io/petsc_binary.hpp>
 #include <partita/io/vector_file.hpp>
 #include <partita/io/vtk.hpp>
-#include <partita/partition/field.hpp>
+#include <partita/partition/flow.hpp>
 #include <partita/partition/grid.hpp>
 #include <partita/partition/id_table.hpp>
 #include <partita/partition/partition.hpp>

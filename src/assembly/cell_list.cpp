@@ -28,9 +28,16 @@ std::pair<int, int> shape_of(const Coupling& set, LocalId cell) {
   return {set.rows.nodes_of(cell).size(), set.columns.nodes_of(cell).size()};
 }
 
-bool has_one_shape(const Coupling& set) {
-  return std::ranges::all_of(std::views::iota(0, set.rows.own_cell_count()),
-                             [&](LocalId cell) { return shape_of(set, cell) == shape_of(set, 0); });
+/// As `by_first_row`, but the first list, and all the others as one, are sorted by shape.
+Jagged<LocalId> in_order_of_assembly(const Coupling& set) {
+  Jagged<LocalId> order = by_first_row(set.rows);
+  const auto shape = [&](LocalId cell) { return shape_of(set, cell); };
+  if (!std::ranges::all_of(std::views::iota(0, set.rows.own_cell_count()),
+                           [&](LocalId cell) { return shape(cell) == shape(0); })) {
+    std::ranges::stable_sort(order[0], {}, shape);
+    std::ranges::stable_sort(std::span(order.values).subspan(order.offsets[1]), {}, shape);
+  }
+  return order;
 }
 
 }  // namespace
@@ -39,7 +46,7 @@ CellList::CellList(std::span<const Coupling> sets) {
   Offset count = 0;
   std::vector<Jagged<LocalId>> orders;
   for (const Coupling& set : sets) {
-    count += std::ssize(orders.emplace_back(by_first_row(set.rows)).values);
+    count += std::ssize(orders.emplace_back(in_order_of_assembly(set)).values);
   }
   cells = {"cells", narrow<LocalId>(count, "the number of one rank's cells")};
   for (std::size_t set = 0; set < sets.size(); ++set) {
@@ -67,9 +74,6 @@ void CellList::add_stages(std::size_t set, const Coupling& coupling, std::span<c
   std::span<LocalId> rest = cells.span().subspan(first, some.size());
   std::ranges::copy(some, rest.begin());
   const auto shape = [&](LocalId cell) { return shape_of(coupling, cell); };
-  if (!has_one_shape(coupling)) {
-    std::ranges::stable_sort(rest, {}, shape);
-  }
   while (!rest.empty()) {
     const auto [rows, columns] = shape(rest.front());
     const Offset count = std::ranges::upper_bound(rest, shape(rest.front()), {}, shape) - rest.begin();

@@ -2,6 +2,8 @@
 
 #include <partita/comm/collectives.hpp>
 #include <partita/core/profile.hpp>
+#include <partita/distance/distance.hpp>
+#include <partita/distance/minkowski.hpp>
 #include <partita/sparse/block_rows.hpp>
 #include <partita/vector/norms.hpp>
 #include <partita/vector/transfers.hpp>
@@ -188,11 +190,19 @@ template <Scalar T> const Dirichlet<T>::Removed& Dirichlet<T>::removed() const {
   return *removed_;
 }
 
-template <Scalar T> void Dirichlet<T>::apply(Vector& b) const {
-  removed().entries.apply(T{-1}, values_, T{1}, b);
+template <Scalar T> void Dirichlet<T>::apply(Vector& b) {
+  const Matrix& lifting = removed().entries;
+  require_same_own_ids(lifting.rows(), "the constrained matrix's rows", b.partition(), "the right side");
+  if (load_ && right_side_ && distance(Hamming{}, b, *right_side_) == 0) {
+    copy(*load_, b);
+  } else {
+    load_ = b;
+  }
+  lifting.apply(T{-1}, values_, T{1}, b);
   transform(
       b, KOKKOS_LAMBDA(T load, float fixed, T diagonal, T value) { return fixed == 0 ? load : times(diagonal, value); },
       b, is_fixed_, removed().diagonal, values_);
+  right_side_ = b;
 }
 
 template <Scalar T> void Dirichlet<T>::apply_homogeneous(Vector& b) const {

@@ -7,8 +7,6 @@
 #include <partita/partition/partitioners.hpp>
 #include <partita/vector/transfers.hpp>
 
-#include <numeric>
-
 namespace partita {
 namespace {
 
@@ -173,7 +171,7 @@ struct Dofs::Numbering {
   std::shared_ptr<const detail::KeyIndex> index;
 };
 
-template <class K>
+template <StoredKey K>
 Dofs::Dofs(const Communicator& comm, const Jagged<K>& cells, const DofOptions& options)
     : Dofs(Numbering::of(comm, cells, options), options) {}
 

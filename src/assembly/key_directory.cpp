@@ -3,7 +3,6 @@
 #include <partita/comm/collectives.hpp>
 #include <partita/core/loops.hpp>
 
-#include <numeric>
 #include <unordered_map>
 
 namespace partita::detail {

@@ -46,13 +46,10 @@ std::vector<Facet> unmatched_facets(const Mesh& mesh) {
   });
   std::vector<Facet> unmatched;
   std::vector<std::pair<std::uint64_t, Facet>> digests;
-  const auto digest_of = [&](Facet facet) {
-    return std::ranges::fold_left(nodes_of(mesh, facet) | std::views::transform(scramble), std::uint64_t{0},
-                                  std::plus{});
-  };
   for (Offset node = 0; node < at_node.size(); ++node) {
-    digests.assign_range(at_node[node] |
-                         std::views::transform([&](Facet facet) { return std::pair(digest_of(facet), facet); }));
+    digests.assign_range(at_node[node] | std::views::transform([&](Facet facet) {
+                           return std::pair(element_digest(nodes_of(mesh, facet)), facet);
+                         }));
     std::ranges::sort(digests, {}, [](const auto& digest) { return digest.first; });
     for (const auto equals :
          digests | std::views::chunk_by([](const auto& a, const auto& b) { return a.first == b.first; })) {
@@ -64,27 +61,54 @@ std::vector<Facet> unmatched_facets(const Mesh& mesh) {
   return unmatched;
 }
 
-}  // namespace
-
-std::vector<LocalId> Mesh::nodes_in(std::string_view group) const {
-  const bool is_name = !group.empty() && std::ranges::contains(groups, group, &MeshGroup::name);
-  std::vector<LocalId> nodes;
-  bool is_known = false;
+/// The groups with this name or, failing that, this number, whose dimension lies in the range for that case.
+std::vector<const MeshGroup*> groups_called(const Mesh& mesh, std::string_view name, std::string_view what,
+                                            Range by_name, Range by_number) {
+  const bool is_name = !name.empty() && std::ranges::contains(mesh.groups, name, &MeshGroup::name);
+  std::vector<const MeshGroup*> found;
   std::string known;
-  for (const MeshGroup& each : groups) {
-    if (is_name ? each.name == group : each.dimension < dimension && std::to_string(each.number) == group) {
-      is_known = true;
-      nodes.append_range(each.nodes);
+  for (const MeshGroup& each : mesh.groups) {
+    if ((is_name ? by_name : by_number).contains(each.dimension) &&
+        (is_name ? each.name : std::to_string(each.number)) == name) {
+      found.push_back(&each);
     }
     known += compose("{}{} {:?} ({}D)", known.empty() ? "" : ", ", each.number, each.name, each.dimension);
   }
-  if (!is_known) {
-    throw Error("the mesh has no group {:?}, by name or by a number below {}D; its groups are: {}", group, dimension,
-                known.empty() ? "none" : known);
+  if (found.empty()) {
+    throw Error("the mesh has no group {:?}{}; its groups are: {}", name, what, known.empty() ? "none" : known);
+  }
+  return found;
+}
+
+/// Those of the `elements` that lie in a group of the given dimension.
+std::vector<LocalId> members(const Mesh& mesh, const CellDofs& elements, int dimension, std::string_view name) {
+  const Range exactly{.begin = dimension, .end = dimension + 1};
+  std::vector<std::uint64_t> digests;
+  for (const MeshGroup* each : groups_called(mesh, name, compose(" in {}D", dimension), exactly, exactly)) {
+    digests.append_range(each->elements);
+  }
+  std::ranges::sort(digests);
+  const auto key_of = [&](LocalId node) { return mesh.cells.key(node).numbers().front(); };
+  const auto is_member = [&](LocalId element) {
+    return std::ranges::binary_search(digests,
+                                      element_digest(elements.nodes_of(element) | std::views::transform(key_of)));
+  };
+  return {std::from_range, std::views::iota(0, elements.cell_count()) | std::views::filter(is_member)};
+}
+
+}  // namespace
+
+std::vector<LocalId> Mesh::nodes_in(std::string_view group) const {
+  std::vector<LocalId> nodes;
+  for (const MeshGroup* each : groups_called(*this, group, compose(", by name or by a number below {}D", dimension),
+                                             {.end = 4}, {.end = dimension})) {
+    nodes.append_range(each->nodes);
   }
   sort_and_deduplicate(nodes);
   return nodes;
 }
+
+std::vector<LocalId> Mesh::cells_in(std::string_view group) const { return members(*this, cells, dimension, group); }
 
 PartitionedVector<double> Mesh::coordinates() const {
   const Partition partition = cells.partition().with_block_size(dimension);
@@ -124,6 +148,17 @@ Boundary boundary_of(const Mesh& mesh) {
       facets.push_back(nodes_of(mesh, facet));
       cells.push_back(facet.cell);
     }
+  }
+  return {.facets = {mesh.cells.partition(), facets}, .cells = std::move(cells)};
+}
+
+Boundary boundary_of(const Mesh& mesh, std::string_view group) {
+  const Boundary whole = boundary_of(mesh);
+  Jagged<LocalId> facets;
+  std::vector<LocalId> cells;
+  for (const LocalId facet : members(mesh, whole.facets, mesh.dimension - 1, group)) {
+    facets.push_back(whole.facets.nodes_of(facet));
+    cells.push_back(whole.cells[facet]);
   }
   return {.facets = {mesh.cells.partition(), facets}, .cells = std::move(cells)};
 }

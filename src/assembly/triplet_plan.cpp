@@ -2,6 +2,8 @@
 
 #include "../sparse/triplet_layout.hpp"
 
+#include <partita/comm/agree.hpp>
+
 namespace partita {
 
 TripletPlan::TripletPlan(const Partition& rows, const Partition& columns, std::span<const GlobalId> row_ids,

@@ -23,11 +23,6 @@ template <class Result> Result or_fail(Result result) {
   return result;
 }
 
-void agree_on_file(const Communicator& comm, std::string_view prefix, const auto& work) {
-  raise_first(comm,
-              failure_of(work).transform([&](const std::string& cause) { return compose("{}: {}", prefix, cause); }));
-}
-
 }  // namespace
 
 Offset regular_file_size(const fs::path& path) {
@@ -42,12 +37,12 @@ Offset regular_file_size(const fs::path& path) {
 }
 
 BinaryFile::BinaryFile(Communicator comm, fs::path path) : comm_(std::move(comm)), path_(std::move(path)) {
-  agree_on_file(comm_, name(), [&] { size_ = regular_file_size(path_); });
+  agree_at(comm_, name(), [&] { size_ = regular_file_size(path_); });
   size_ = broadcast(comm_, size_);
 }
 
 void BinaryFile::read(Offset offset, std::span<std::byte> bytes) const {
-  agree_on_file(comm_, name(), [&] {
+  agree_at(comm_, name(), [&] {
     std::ifstream file(path_, std::ios::binary);
     if (!file) {
       throw LocalError("cannot open the file: {}", std::generic_category().message(errno));
@@ -58,7 +53,7 @@ void BinaryFile::read(Offset offset, std::span<std::byte> bytes) const {
   });
 }
 
-void OutputFile::attempt(const auto& work) const { agree_on_file(comm_, name_ + ": cannot write the file", work); }
+void OutputFile::attempt(const auto& work) const { agree_at(comm_, name_ + ": cannot write the file", work); }
 
 OutputFile::OutputFile(Communicator comm, const fs::path& path) : comm_(std::move(comm)), name_(path.string()) {
   try {

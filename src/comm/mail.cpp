@@ -138,24 +138,20 @@ void detail::transfer(const Communicator& comm, std::size_t item_bytes, const vo
 Route::Route(Communicator comm, std::span<const int> destinations, std::optional<std::span<const int>> neighbours)
     : comm_(std::move(comm)) {
   agree(comm_, [&] {
-    std::vector<Offset> next(comm_.size());
-    for (const int rank : destinations) {
-      if (rank < 0 || rank >= comm_.size()) {
-        throw LocalError("rank {} is not one of the {} ranks", rank, comm_.size());
+    Jagged<Offset> by_rank = group<Offset>(comm_.size(), [&](const auto& emit) {
+      for (const auto [item, rank] : std::views::enumerate(destinations)) {
+        if (rank < 0 || rank >= comm_.size()) {
+          throw LocalError("rank {} is not one of the {} ranks", rank, comm_.size());
+        }
+        emit(rank, item);
       }
-      ++next[rank];
-    }
-    Offset offset = 0;
+    });
     for (int rank = 0; rank < comm_.size(); ++rank) {
-      if (next[rank] > 0) {
-        outgoing_.push_back({.rank = rank, .offset = offset, .count = next[rank]});
+      if (!by_rank[rank].empty()) {
+        outgoing_.push_back({.rank = rank, .offset = by_rank.offsets[rank], .count = std::ssize(by_rank[rank])});
       }
-      offset += std::exchange(next[rank], offset);
     }
-    order_.resize(destinations.size());
-    for (Offset i = 0; i < std::ssize(destinations); ++i) {
-      order_[next[destinations[i]]++] = i;
-    }
+    order_ = std::move(by_rank.values);
   });
   require_same(comm_, neighbours ? 1 : 0, "whether neighbours are given");
   incoming_ = neighbours ? confirm_senders(comm_, outgoing_, *neighbours) : discover_senders(comm_, outgoing_);

@@ -21,14 +21,10 @@ constexpr Offset max_inflation = 1032;
 
 TextFile::TextFile(Communicator comm, const std::filesystem::path& path)
     : comm_(std::move(comm)), name_(path.string()), buffer_(max_line_bytes + read_bytes + 1) {
-  const auto attempt = [&](const auto& work) {
-    raise_first(comm_,
-                failure_of(work).transform([&](const std::string& cause) { return compose("{}: {}", name_, cause); }));
-  };
-  attempt([&] { open(path); });
+  agree_at(comm_, name_, [&] { open(path); });
   if (broadcast(comm_, gzdirect(file_.get()) == 0)) {
     max_inflated_bytes_ = all_reduce(comm_, static_cast<Offset>(memory_per_rank(comm_)), Op::sum);
-    attempt([&] { find_inflated_size(); });
+    agree_at(comm_, name_, [&] { find_inflated_size(); });
   }
   size_ = broadcast(comm_, size_);
 }

@@ -10,9 +10,6 @@ namespace {
 
 using Matrix = PartitionedSparseMatrix<double>;
 
-/// Whether a corner, in the order of a `Mesh`, lies at the far end of an axis.
-int side_of(int corner, int axis) { return ((axis == 0 ? corner ^ (corner >> 1) : corner) >> axis) & 1; }
-
 /// The nodes of a box, cut into one smaller box per rank. A cell belongs to the owner of its first corner.
 class Lattice {
 public:
@@ -30,7 +27,7 @@ public:
     std::vector<GlobalId> steps(1U << dimension_);
     for (int corner = 0; corner < std::ssize(steps); ++corner) {
       for (int axis = 0; axis < dimension_; ++axis) {
-        steps[corner] += side_of(corner, axis) * stride(axis);
+        steps[corner] += side_of_corner(corner, axis) * stride(axis);
       }
     }
     Jagged<GlobalId> cells;
@@ -70,8 +67,8 @@ Eigen::MatrixXd integrals(int dimension, int test_axis, int trial_axis) {
   return Eigen::MatrixXd::NullaryExpr(corners, corners, [=](Eigen::Index i, Eigen::Index j) {
     double product = 1;
     for (int axis = 0; axis < dimension; ++axis) {
-      const int test = 2 * side_of(static_cast<int>(i), axis) - 1;
-      const int trial = 2 * side_of(static_cast<int>(j), axis) - 1;
+      const int test = 2 * side_of_corner(static_cast<int>(i), axis) - 1;
+      const int trial = 2 * side_of_corner(static_cast<int>(j), axis) - 1;
       if (axis == test_axis) {
         product *= axis == trial_axis ? 6 * test * trial : 3 * test;
       } else {
@@ -126,6 +123,20 @@ Matrix assemble(const Communicator& comm, const Box& box, int components, const 
   return a;
 }
 
+/// Enters the cell's facets on the sides of the box into their groups.
+void add_outer_facets(Mesh& mesh, LocalId cell) {
+  const std::span<const LocalId> nodes = mesh.cells.nodes_of(cell);
+  const std::size_t opposite = mesh.dimension == 1 ? 1 : nodes.size() - 2;
+  for (int side = 0; side < 2 * mesh.dimension; ++side) {
+    const auto is_on_side = [&](LocalId node) { return mesh.points[node].at(side / 2) == side % 2; };
+    if (is_on_side(nodes[side % 2 == 0 ? 0 : opposite])) {
+      mesh.groups[side].elements.push_back(
+          element_digest(nodes | std::views::filter(is_on_side) |
+                         std::views::transform([&](LocalId node) { return mesh.cells.key(node).numbers().front(); })));
+    }
+  }
+}
+
 }  // namespace
 
 Matrix poisson(const Communicator& comm, const Box& box) {
@@ -172,10 +183,8 @@ Mesh mesh(const Communicator& comm, const Box& box) {
   const Lattice lattice(comm, box, 1000);
   Mesh result{.dimension = box.dimension, .cells = number_dofs(comm, lattice.cells()), .points = {}};
   for (int side = 0; side < 2 * box.dimension; ++side) {
-    result.groups.push_back({.dimension = box.dimension - 1,
-                             .number = side + 1,
-                             .name = compose("{:c}{}", 'x' + side / 2, side % 2),
-                             .nodes = {}});
+    result.groups.push_back(
+        {.dimension = box.dimension - 1, .number = side + 1, .name = compose("{:c}{}", 'x' + side / 2, side % 2)});
   }
   result.points.assign(result.cells.partition().local_size(), Point{});
   for (LocalId node = 0; node < std::ssize(result.points); ++node) {
@@ -186,6 +195,9 @@ Mesh mesh(const Communicator& comm, const Box& box) {
         result.groups[2 * axis + static_cast<int>(position)].nodes.push_back(node);
       }
     }
+  }
+  for (LocalId cell = 0; cell < result.cells.cell_count(); ++cell) {
+    add_outer_facets(result, cell);
   }
   return result;
 }

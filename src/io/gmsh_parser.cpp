@@ -266,7 +266,11 @@ private:
     }
     for (const int number : groups) {
       if (number != 0) {
-        mesh_.groups[{shape.dimension, number}].nodes.append_range(corners);
+        GmshContents::Group& group = mesh_.groups[{shape.dimension, number}];
+        group.nodes.append_range(corners);
+        group.elements.emplace_back(corners.front(), element_digest(corners | std::views::transform([&](LocalId node) {
+                                                                      return tags_[node];
+                                                                    })));
       }
     }
   }

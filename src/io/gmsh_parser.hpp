@@ -11,6 +11,8 @@ struct GmshContents {
   struct Group {
     std::string name;
     Buffer<LocalId> nodes;
+    /// For each element, one of its corners, and the digest of their tags.
+    Buffer<std::pair<LocalId, std::uint64_t>> elements;
   };
 
   IdTable tags;

@@ -99,25 +99,32 @@ void deal_groups(const StarForest& from_root, const GmshContents& file, Mesh& me
   keys = broadcast(comm, keys);
   names = broadcast(comm, names);
   for (const auto [key, name] : std::views::zip(keys, names | std::views::split('\n'))) {
-    mesh.groups.push_back(
-        {.dimension = key[0], .number = key[1], .name = std::string(std::from_range, name), .nodes = {}});
+    mesh.groups.push_back({.dimension = key[0], .number = key[1], .name = std::string(std::from_range, name)});
   }
 
-  const auto memberships = group<int>(std::ssize(file.points), [&](const auto& emit) {
+  /// That a node is in a group, or with a digest, that an element at that node is.
+  struct Membership {
+    int group;
+    std::optional<std::uint64_t> element;
+  };
+  const auto memberships = group<Membership>(std::ssize(file.points), [&](const auto& emit) {
     std::vector<int> latest(file.points.size(), absent);
     for (int index = 0; const GmshContents::Group& each : file.groups | std::views::values) {
       for (const LocalId node : each.nodes) {
         if (std::exchange(latest[node], index) != index) {
-          emit(node, index);
+          emit(node, {.group = index, .element = {}});
         }
+      }
+      for (const auto& [node, digest] : each.elements) {
+        emit(node, {.group = index, .element = digest});
       }
       ++index;
     }
   });
-  const Jagged<int> mine = from_root.broadcast_jagged(memberships, mesh.cells.partition().local_size());
+  const Jagged<Membership> mine = from_root.broadcast_jagged(memberships, mesh.cells.partition().local_size());
   for (LocalId node = 0; node < mine.size(); ++node) {
-    for (const int index : mine[node]) {
-      mesh.groups[index].nodes.push_back(node);
+    for (const auto& [index, element] : mine[node]) {
+      element ? mesh.groups[index].elements.push_back(*element) : mesh.groups[index].nodes.push_back(node);
     }
   }
 }

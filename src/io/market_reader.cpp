@@ -1,4 +1,4 @@
-#include <partita/io/matrix_market.hpp>
+#include "market_reader.hpp"
 
 #include "market_header.hpp"
 #include "shares.hpp"
@@ -34,12 +34,14 @@ public:
   MarketReader(const Communicator& comm, const std::filesystem::path& path)
       : comm_(comm), file_(comm, path), header_(detail::read_market_header(file_)) {}
 
-  PartitionedSparseMatrix<T> read(int block_size) {
+  PartitionedSparseMatrix<T> read(int block_size, bool as_column) {
     refuse_the_impossible();
-    const auto [rows, columns] = detail::partitions_for<T>(
-        comm_, file_.end_of_head(),
-        {.rows = header_.rows, .columns = header_.columns, .entries = header_.entries * (is_mirrored() ? 2 : 1)},
-        block_size);
+    const bool flips = as_column && header_.columns != 1;
+    const auto [rows, columns] = detail::partitions_for<T>(comm_, file_.end_of_head(),
+                                                           {.rows = flips ? header_.columns : header_.rows,
+                                                            .columns = flips ? 1 : header_.columns,
+                                                            .entries = header_.entries * (is_mirrored() ? 2 : 1)},
+                                                           block_size);
     const Offset share = header_.entries / comm_.size();
     agree(comm_, [&] { triplets_.reserve((share + share / 8) * (is_mirrored() ? 2 : 1)); });
     map_pages(triplets_.data(), share * sizeof(Triplet<T>));
@@ -52,6 +54,9 @@ public:
     if (is_mirrored()) {
       refuse_both_triangles(rows.nodes(), block_size);
       agree(comm_, [&] { mirror(); });
+    }
+    for (Triplet<T>& entry : std::span(triplets_).first(flips ? triplets_.size() : 0)) {
+      std::swap(entry.row, entry.column);
     }
     return {rows, columns, triplets_};
   }
@@ -204,11 +209,17 @@ template <Scalar T>
 PartitionedSparseMatrix<T> read_matrix_market(const Communicator& comm, const std::filesystem::path& path,
                                               int block_size) {
   const Phase phase("read");
-  return MarketReader<T>(comm, path).read(block_size);
+  return MarketReader<T>(comm, path).read(block_size, false);
+}
+
+template <Scalar T>
+PartitionedSparseMatrix<T> detail::read_market_column(const Communicator& comm, const std::filesystem::path& path) {
+  return MarketReader<T>(comm, path).read(1, true);
 }
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \
-  template PartitionedSparseMatrix<T> read_matrix_market(const Communicator&, const std::filesystem::path&, int);
+  template PartitionedSparseMatrix<T> read_matrix_market(const Communicator&, const std::filesystem::path&, int);      \
+  template PartitionedSparseMatrix<T> detail::read_market_column(const Communicator&, const std::filesystem::path&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)
 
 }  // namespace partita

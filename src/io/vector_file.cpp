@@ -1,6 +1,7 @@
 #include <partita/io/vector_file.hpp>
 
 #include "market_header.hpp"
+#include "market_reader.hpp"
 #include "petsc_object.hpp"
 #include "words.hpp"
 
@@ -64,17 +65,11 @@ template <Scalar T> PartitionedVector<T> read_text(const Communicator& comm, con
 }
 
 template <Scalar T> PartitionedVector<T> read_market(const Communicator& comm, const std::filesystem::path& path) {
-  const PartitionedSparseMatrix<T> matrix = read_matrix_market<T>(comm, path);
-  const bool is_column = matrix.columns().global_size() == 1;
-  const Partition partition = (is_column ? matrix.rows() : matrix.columns()).without_ghosts();
-  const auto id_of = [&](const Triplet<T>& entry) { return is_column ? entry.row : entry.column; };
-  const std::vector<Triplet<T>> entries = matrix.own_triplets();
-  const Route route(comm,
-                    partition.find_owners(Buffer<GlobalId>(std::from_range, entries | std::views::transform(id_of))));
-  const IdMap ids = partition.map(Memory::host);
+  const PartitionedSparseMatrix<T> column = detail::read_market_column<T>(comm, path);
+  const Partition& partition = column.rows();
   Buffer<T> values(partition.own_size(), T{});
-  for (const Triplet<T>& entry : route.send([&](Offset k) { return entries[k]; })) {
-    values[ids.own_node(id_of(entry))] = entry.value;
+  for (const Triplet<T>& entry : column.own_triplets()) {
+    values[partition.to_local(entry.row)] = entry.value;
   }
   return {partition, values};
 }
@@ -103,9 +98,6 @@ VectorFile::VectorFile(Communicator comm, std::filesystem::path path) : comm_(st
 
 template <Scalar T> PartitionedVector<T> VectorFile::read() const {
   const Phase phase("read vector");
-  if (is_complex_ && !partita::is_complex<T>) {
-    throw Error("{}: the entries are complex, and cannot be read as real", path_.string());
-  }
   if (format_ == Format::petsc_binary) {
     const BinaryFile file(comm_, path_);
     return PetscObject::find(file, PetscObject::vector).value().read_vector<T>(file);

@@ -1,5 +1,6 @@
 #include <partita/io/vtk.hpp>
 
+#include <partita/comm/agree.hpp>
 #include <partita/comm/binary_file.hpp>
 #include <partita/comm/collectives.hpp>
 #include <partita/core/profile.hpp>
@@ -34,12 +35,29 @@ struct DataArray {
   Buffer<std::byte> bytes;
 };
 
-std::uint8_t cell_type(int dimension, std::size_t corners) {
-  enum : std::uint8_t { line = 3, triangle = 5, quadrilateral = 9, tetrahedron = 10, hexahedron = 12 };
-  return dimension == 1   ? line
-         : dimension == 2 ? (corners == 3 ? triangle : quadrilateral)
-         : corners == 4   ? tetrahedron
-                          : hexahedron;
+std::uint8_t cell_type(int dimension, std::size_t nodes) {
+  struct Shape {
+    int dimension;
+    std::size_t nodes;
+    std::uint8_t vtk_type;
+  };
+  // In pairs of a linear cell, and the same with a node on each edge.
+  constexpr std::array<Shape, 10> shapes{{{1, 2, 3},
+                                          {1, 3, 21},
+                                          {2, 3, 5},
+                                          {2, 6, 22},
+                                          {2, 4, 9},
+                                          {2, 8, 23},
+                                          {3, 4, 10},
+                                          {3, 10, 24},
+                                          {3, 8, 12},
+                                          {3, 20, 25}}};
+  for (const Shape& shape : shapes) {
+    if (shape.dimension == dimension && shape.nodes == nodes) {
+      return shape.vtk_type;
+    }
+  }
+  throw LocalError("no linear or quadratic cell has {} nodes in {} dimensions", nodes, dimension);
 }
 
 DataArray array_of(const NodalField& field, const Partition& nodes) {
@@ -62,13 +80,17 @@ std::vector<DataArray> arrays_of(const Mesh& mesh, const std::vector<NodalField>
   Buffer<GlobalId> corners;
   Buffer<Offset> ends;
   Buffer<std::uint8_t> types;
-  for (LocalId cell = 0; cell < mesh.cells.own_cell_count(); ++cell) {
-    corners.append_range(mesh.cells.nodes_of(cell) |
-                         std::views::transform([&](LocalId node) { return ids.global_node(node); }));
-    ends.push_back(before + offsets[cell + 1]);
-    types.push_back(cell_type(mesh.dimension, mesh.cells.nodes_of(cell).size()));
-  }
-
+  agree(nodes.comm(), [&] {
+    if (std::ssize(mesh.points) != nodes.local_size()) {
+      throw LocalError("the mesh has {} points for {} local nodes", mesh.points.size(), nodes.local_size());
+    }
+    for (LocalId cell = 0; cell < mesh.cells.own_cell_count(); ++cell) {
+      corners.append_range(mesh.cells.nodes_of(cell) |
+                           std::views::transform([&](LocalId node) { return ids.global_node(node); }));
+      ends.push_back(before + offsets[cell + 1]);
+      types.push_back(cell_type(mesh.dimension, mesh.cells.nodes_of(cell).size()));
+    }
+  });
   std::vector<DataArray> arrays;
   for (const NodalField& field : fields) {
     arrays.push_back(array_of(field, nodes));

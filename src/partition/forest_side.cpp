@@ -65,14 +65,22 @@ ForestSide::ForestSide(Segments buffer_segments, std::span<const LocalId> slot_p
     }
     segment.offset = own.front();
   }
-  group_repeats();
 }
 
-void ForestSide::group_repeats() {
+std::optional<LocalId> ForestSide::repeated_position() const {
   std::vector<bool> seen(extent);
-  const auto repeats = [&](LocalId position) { return seen[position] || (seen[position] = true, false); };
-  if (std::ranges::none_of(positions.host, repeats)) {
-    return;
+  for (const LocalId position : positions.host) {
+    if (seen[position]) {
+      return position;
+    }
+    seen[position] = true;
+  }
+  return std::nullopt;
+}
+
+ForestSide::Repeats ForestSide::find_repeats() const {
+  if (!repeated_position()) {
+    return {};
   }
   const HostArray<LocalId> slots("forest slots", slot_count());
   std::ranges::iota(slots, 0);
@@ -86,27 +94,19 @@ void ForestSide::group_repeats() {
     }
   }
   starts.push_back(static_cast<LocalId>(slot_count()));
-  targets_ = Mirrored(HostArray<LocalId>("forest targets", targets));
-  starts_ = Mirrored(HostArray<LocalId>("forest starts", starts));
-  slots_ = Mirrored(slots);
-}
-
-std::optional<LocalId> ForestSide::repeated_position() const {
-  for (std::size_t k = 0; k < targets_.host.size(); ++k) {
-    if (starts_.host[k + 1] - starts_.host[k] > 1) {
-      return targets_.host[k];
-    }
-  }
-  return std::nullopt;
+  return {.targets = Mirrored(HostArray<LocalId>("forest targets", targets)),
+          .starts = Mirrored(HostArray<LocalId>("forest starts", starts)),
+          .slots = Mirrored(slots)};
 }
 
 Merge ForestSide::merge(Memory memory, const std::byte* buffer, std::size_t slot_bytes) const {
-  const Mirrored<LocalId>& targets = targets_.host.empty() ? positions : targets_;
+  const Repeats& repeats = repeats_ ? *repeats_ : repeats_.emplace(find_repeats());
+  const Mirrored<LocalId>& targets = repeats.targets.host.empty() ? positions : repeats.targets;
   return {.memory = memory,
           .count = std::ssize(targets.host),
           .targets = targets.in(memory),
-          .starts = starts_.in(memory),
-          .slots = slots_.in(memory),
+          .starts = repeats.starts.in(memory),
+          .slots = repeats.slots.in(memory),
           .buffer = buffer,
           .slot_bytes = slot_bytes};
 }

@@ -30,12 +30,17 @@ struct ForestSide {
   Offset extent = 0;
 
 private:
-  void group_repeats();
+  /// Where positions repeat: the distinct ones, and the slots of each.
+  struct Repeats {
+    Mirrored<LocalId> targets;
+    Mirrored<LocalId> starts;
+    Mirrored<LocalId> slots;
+  };
 
-  // Where positions repeat: the distinct ones, and the slots of each.
-  Mirrored<LocalId> targets_;
-  Mirrored<LocalId> starts_;
-  Mirrored<LocalId> slots_;
+  Repeats find_repeats() const;
+
+  /// Only reductions need them, so the first one finds them.
+  mutable std::optional<Repeats> repeats_;
 };
 
 }  // namespace partita::detail

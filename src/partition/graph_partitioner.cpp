@@ -56,6 +56,7 @@ std::vector<int> partition_graph(const Partition& partition, const Jagged<Global
   const Communicator& comm = partition.comm();
   const Partition nodes = partition.nodes();
   const int count = parts.value_or(comm.size());
+  require_same(comm, count, "the number of parts");
   agree(comm, [&] {
     if (count < 1 || edges.size() != nodes.own_size()) {
       throw LocalError("cannot cut {} own nodes with {} lists of edges into {} parts", nodes.own_size(), edges.size(),

@@ -100,7 +100,8 @@ Grid::Axes::Axes(const Communicator& comm, std::vector<GlobalId> sizes, const Gr
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
       cuts.push_back(cuts_along(extents[axis], std::min(ranks[axis], comm.size() + 1), box_sizes[axis]));
       boxes *= static_cast<double>(cuts.back().size() - 1);
-      digest = std::ranges::fold_left(cuts.back(), digest, [](std::uint64_t a, GlobalId b) { return hash_of(a, b); });
+      digest = std::ranges::fold_left(cuts.back(), hash_of(digest, periodic[axis] ? 1 : 0),
+                                      [](std::uint64_t a, GlobalId b) { return hash_of(a, b); });
     }
     if (boxes != comm.size()) {
       throw LocalError("the grid is cut into {} boxes, but there are {} ranks", boxes, comm.size());

@@ -60,7 +60,8 @@ bool depends_on_partition(Preconditioner kind) {
 /// In the order to try them.
 std::vector<Preconditioner> preconditioners_for(const Traits& traits, std::optional<Method> method, bool reproducible) {
   using enum Preconditioner;
-  if (method && method->kind == Method::Kind::minres && !traits.has_definite_diagonal) {
+  const bool is_minres = method && method->kind == Method::Kind::minres;
+  if (is_minres && !traits.has_definite_diagonal) {
     return {none};  // The others would be indefinite.
   }
   std::vector<Preconditioner> kinds;
@@ -73,6 +74,10 @@ std::vector<Preconditioner> preconditioners_for(const Traits& traits, std::optio
     }
     if (traits.rows <= factorizable_rows) {
       kinds.push_back(direct);
+    }
+    // The last choice must be one that can be set up, and for MINRES one that is positive.
+    if (traits.rows <= factorizable_rows || is_minres) {
+      kinds.push_back(none);
     }
   }
   std::erase_if(kinds, [&](Preconditioner kind) { return reproducible && depends_on_partition(kind); });
@@ -117,9 +122,7 @@ Operator<T> make_preconditioner(Preconditioner kind, Method method, const Partit
 
 /// Whether another choice could do better.
 bool has_stalled(const SolveResult& result) {
-  // A huge solution of a nearly singular system has a small backward error too, but a large residual.
-  const bool is_at_rounding = result.reason == Reason::attainable_accuracy && result.relative_residual < 1e-4;
-  return !result.converged() && !is_at_rounding && result.reason != Reason::incompatible &&
+  return !result.converged() && !result.is_at_rounding() && result.reason != Reason::incompatible &&
          std::isfinite(result.history.front());
 }
 
@@ -140,15 +143,19 @@ AutomaticResult solve(const PartitionedSparseMatrix<T>& a, const PartitionedVect
                             traits.is_hermitian ? "" : "not ", is_complex<T> ? "Hermitian" : "symmetric",
                             traits.has_definite_diagonal ? "has one sign" : "has zeros or mixed signs");
   AutomaticResult result;
+  std::optional<Operator<T>> preconditioner;
   for (const auto& [method, kind] : attempts) {
     const bool is_last = &method == &attempts.back().first;
     if (chooses && preferences.explain) {
       preferences.explain(compose("{} with {}: {}", method.name, to_string(kind), why));
     }
     const auto start = std::chrono::steady_clock::now();
-    std::optional<Operator<T>> preconditioner;
     try {
-      preconditioner = make_preconditioner(kind, method, a, preferences.modes);
+      // Only Schwarz differs from one method to the next.
+      if (!preconditioner || kind != result.preconditioner || kind == Preconditioner::schwarz) {
+        preconditioner.reset();
+        preconditioner = make_preconditioner(kind, method, a, preferences.modes);
+      }
     } catch (const Error& error) {
       if (is_last && result.solve.history.empty()) {
         throw;

@@ -27,23 +27,28 @@ void require_cover(const Partition& whole, std::span<const SubPartition> fields)
 
 template <Scalar T>
 FieldSplit<T>::FieldSplit(const PartitionedSparseMatrix<T>& a, const std::vector<SubPartition>& fields,
-                          const std::vector<Operator<T>>& inverses, Blocks blocks) {
+                          const std::vector<Operator<T>>& inverses, Blocks blocks)
+    : blocks_(blocks) {
   if (fields.size() != inverses.size()) {
     throw Error("{} inverses were given for {} fields", inverses.size(), fields.size());
   }
   require_cover(a.rows(), fields);
   for (std::size_t step = 0; step < fields.size(); ++step) {
     const std::size_t k = blocks == Blocks::upper ? fields.size() - 1 - step : step;
-    std::vector<PartitionedSparseMatrix<T>> couplings;
-    for (const Step& earlier : std::span(steps_).first(blocks == Blocks::diagonal ? 0 : step)) {
-      couplings.push_back(submatrix(a, fields[k], earlier.field));
-    }
     const PartitionedVector<T> zeros(fields[k].partition());
-    steps_.push_back({.field = fields[k],
-                      .inverse = inverses[k],
-                      .couplings = std::move(couplings),
-                      .right_side = zeros,
-                      .solution = zeros});
+    steps_.push_back(
+        {.field = fields[k], .inverse = inverses[k], .couplings = {}, .right_side = zeros, .solution = zeros});
+  }
+  refresh(a);
+}
+
+template <Scalar T> void FieldSplit<T>::refresh(const PartitionedSparseMatrix<T>& a) {
+  for (const auto [index, step] : std::views::enumerate(steps_)) {
+    std::vector<PartitionedSparseMatrix<T>> couplings;
+    for (const Step& earlier : std::span(steps_).first(blocks_ == Blocks::diagonal ? 0 : index)) {
+      couplings.push_back(submatrix(a, step.field, earlier.field));
+    }
+    step.couplings = std::move(couplings);
   }
 }
 

@@ -22,14 +22,6 @@ template <Scalar T, class Update> void update_entries(PartitionedSparseMatrix<T>
   });
 }
 
-template <Scalar T> KOKKOS_FUNCTION double magnitude(T value) {
-  if constexpr (is_complex<T>) {
-    return std::hypot(double{value.real()}, double{value.imag()});
-  } else {
-    return std::fabs(double{value});
-  }
-}
-
 }  // namespace
 
 template <Scalar T> PartitionedSparseMatrix<T> identity_matrix(const Partition& partition, T factor) {
@@ -70,7 +62,9 @@ template <Scalar T> void shift(PartitionedSparseMatrix<T>& a, Factor<T> sigma) {
   if (all_reduce(a.comm(), std::ranges::all_of(std::views::iota(0, a.rows().own_size()), has_diagonal), Op::min)) {
     update_entries(a, KOKKOS_LAMBDA(T & value, Offset row, LocalId column) { value += row == column ? sigma : T{}; });
   } else {
+    const Storage storage = a.preferred_storage();
     a = add(1, a, sigma, identity_matrix<T>(a.rows()));
+    a.prefer(storage);
   }
 }
 
@@ -129,7 +123,7 @@ PartitionedSparseMatrix<T> submatrix(const PartitionedSparseMatrix<T>& a, const 
       rows.partition(), used, {.pattern = pattern, .block = {}, .values = HostArray<T>(std::move(values)).on_device()}};
 }
 
-template <Scalar T> PartitionedVector<double> absolute_row_sums(const PartitionedSparseMatrix<T>& a) {
+template <Scalar T> double norm_inf(const PartitionedSparseMatrix<T>& a) {
   PartitionedVector<double> result(a.rows());
   const View<double> sums = result.mutable_own();
   const View<const T> values = a.values();
@@ -137,14 +131,13 @@ template <Scalar T> PartitionedVector<double> absolute_row_sums(const Partitione
   for_each_index(
       "partita::row_sums", sums.size(), KOKKOS_LAMBDA(Offset row) {
         double sum = 0;
-        rows.for_each_entry(row, [&](LocalId, Offset k) { sum += magnitude(values[k]); });
+        rows.for_each_entry(row, [&](LocalId, Offset k) { sum += std::abs(Promoted<T>(values[k])); });
         sums[row] = sum;
       });
-  return result;
+  return norm_inf(result);
 }
 
 template <Scalar T> double norm_1(const PartitionedSparseMatrix<T>& a) { return norm_inf(transpose(a)); }
-template <Scalar T> double norm_inf(const PartitionedSparseMatrix<T>& a) { return norm_inf(absolute_row_sums(a)); }
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \
   template PartitionedSparseMatrix<T> identity_matrix(const Partition&, T);                                            \
@@ -156,7 +149,6 @@ template <Scalar T> double norm_inf(const PartitionedSparseMatrix<T>& a) { retur
   template PartitionedSparseMatrix<T> unblocked(const PartitionedSparseMatrix<T>&);                                    \
   template PartitionedSparseMatrix<T> submatrix(const PartitionedSparseMatrix<T>&, const SubPartition&,                \
                                                 const SubPartition&);                                                  \
-  template PartitionedVector<double> absolute_row_sums(const PartitionedSparseMatrix<T>&);                             \
   template double norm_1(const PartitionedSparseMatrix<T>&);                                                           \
   template double norm_inf(const PartitionedSparseMatrix<T>&);
 PARTITA_FOR_EACH_SCALAR(PARTITA_INSTANTIATE)

@@ -1,7 +1,5 @@
 #include "ghost_rows.hpp"
 
-#include <numeric>
-
 namespace partita::detail {
 
 GhostRows::GhostRows(const Partition& wanted, Partition columns, const CsrPattern& pattern)

@@ -3,8 +3,6 @@
 #include <partita/core/profile.hpp>
 #include <partita/partition/partitioners.hpp>
 
-#include <numeric>
-
 namespace partita {
 namespace {
 

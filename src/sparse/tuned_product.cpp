@@ -3,8 +3,6 @@
 #include <partita/core/error.hpp>
 #include <partita/core/profile.hpp>
 
-#include <numeric>
-
 namespace partita::detail {
 
 template <Scalar T>

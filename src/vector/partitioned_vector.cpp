@@ -40,7 +40,7 @@ PartitionedVector<T>::PartitionedVector(Partition partition, std::span<const T> 
 template <Scalar T>
 PartitionedVector<T>::PartitionedVector(const PartitionedVector& other)
     : partition_(other.partition_), values_(std::make_shared<Array<T>>(other.values_->clone("vector"))),
-      state_(other.state_), contribution_op_(other.contribution_op_) {
+      state_(other.state_ == Ghosts::copies ? other.ghosts() : other.state_), contribution_op_(other.contribution_op_) {
   other.require_idle();
 }
 
@@ -56,7 +56,7 @@ template <Scalar T> PartitionedVector<T>& PartitionedVector<T>::operator=(const 
   detail::copy_bytes(values_->data(), Memory::device, other.values_->data(), Memory::device,
                      values_->size() * sizeof(T));
   partition_ = other.partition_;
-  state_ = other.state_;
+  state_ = other.state_ == Ghosts::copies ? other.ghosts() : other.state_;
   contribution_op_ = other.contribution_op_;
   return *this;
 }

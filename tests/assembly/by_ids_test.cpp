@@ -1,6 +1,7 @@
 #include "support/testing.hpp"
 
 #include <partita/assembly/additions.hpp>
+#include <partita/assembly/from_csr.hpp>
 #include <partita/assembly/triplet_plan.hpp>
 
 namespace partita::test {

@@ -95,6 +95,7 @@ TEST_F(Constraints, APeriodicTieFromOneRankClosesTheChain) {
   const LinearConstraints<double> ties(
       chain.nodes, std::vector<Tie<double>>(rank() == ranks() - 1 ? 1 : 0, {.dof = 4, .terms = {{0}}}));
   Matrix reduced = ties.reduce(chain.matrix);
+  EXPECT_EQ(dense(ties.prolongation()).row(4), Eigen::RowVector4d(1, 0, 0, 0));
   shift(reduced, 1);
   const Vector v = solved(reduced, ties.reduce(chain.matrix, vector_of(chain.nodes, {1, 0, 0, 0, 0})));
   EXPECT_THAT(all_values(ties.expand(v)), near({7. / 15, 3. / 15, 2. / 15, 3. / 15, 7. / 15}));
@@ -110,6 +111,17 @@ TEST_F(Constraints, ChainsOfTiesAreResolvedAndCyclesRefused) {
                     chain.nodes, {{.dof = 4, .terms = {{0}}}, {.dof = 0, .terms = {{2}}}, {.dof = 2, .terms = {{4}}}});
               }),
               HasSubstr("cycle"));
+}
+
+TEST_F(Constraints, ARightSideThatIsConstrainedAgainCountsNothingTwice) {
+  Dirichlet<double> ends = fixing({{0, 1}, {4, 5}});
+  Vector b = zeros;
+  ends.apply(chain.matrix, b);
+  ends.apply(chain.matrix, b);
+  EXPECT_THAT(all_values(solved(chain.matrix, b)), near({1, 2, 3, 4, 5}));
+  ends.set_values(local({{0, 1}, {4, 9}}).second);
+  ends.apply(b);
+  EXPECT_THAT(all_values(solved(chain.matrix, b)), near({1, 3, 5, 7, 9}));
 }
 
 }  // namespace

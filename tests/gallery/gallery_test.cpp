@@ -42,6 +42,10 @@ TEST(Gallery, TheBoundaryOfABoxIsItsSides) {
     EXPECT_THAT(mesh.nodes_in("x1"),
                 testing::Each(testing::Truly([&](LocalId node) { return mesh.points[node][0] == 1; })));
     EXPECT_EQ(mesh.nodes_in("2"), mesh.nodes_in("x1"));
+    for (const MeshGroup& side : mesh.groups) {
+      EXPECT_EQ(all_reduce(world(), boundary_of(mesh, side.name).facets.cell_count(), Op::sum),
+                facets / (2 * dimension));
+    }
   }
 }
 

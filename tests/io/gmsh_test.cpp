@@ -83,5 +83,32 @@ TEST_F(GmshFiles, VtkOutputHoldsEveryNodeOnceAndKeepsNamesAsText) {
   EXPECT_EQ(std::ranges::fold_left(values, 0.0, std::plus{}), 6.5);
 }
 
+TEST_F(GmshFiles, GroupsHoldTheirOwnElementsAndNotAllBetweenTheirNodes) {
+  const auto count = [](std::size_t mine) { return all_reduce(world(), static_cast<int>(mine), Op::sum); };
+  for (const std::string& contents : {version_2, version_4}) {
+    const Mesh mesh = read(contents);
+    EXPECT_THAT((std::array{count(mesh.cells_in("all").size()), count(mesh.cells_in("8").size())}), ElementsAre(2, 1));
+    EXPECT_THAT(message_of([&] { return boundary_of(mesh, "tip"); }), HasSubstr("no group \"tip\" in 1D"));
+  }
+  // The top and the bottom of the square. Its left side joins their nodes, but is not one of them.
+  const Mesh mesh = read(replaced(version_2, "4\n1 1 2 7 1 10 40\n", "5\n1 1 2 7 1 10 20\n5 1 2 7 1 30 40\n"));
+  const Boundary walls = boundary_of(mesh, "7");
+  EXPECT_EQ(count(walls.cells.size()), 2);
+  for (LocalId facet = 0; facet < walls.facets.cell_count(); ++facet) {
+    EXPECT_EQ(mesh.points[walls.facets.nodes_of(facet)[0]][1], mesh.points[walls.facets.nodes_of(facet)[1]][1]);
+    EXPECT_EQ(mesh.cells.nodes_of(walls.cells[facet]).size(), 4);
+  }
+}
+
+TEST_F(GmshFiles, VtkOutputNamesQuadraticCellsAndRefusesUnknownOnes) {
+  const auto write = [&](GlobalId nodes) {
+    const Dofs cells = number_dofs(world(), std::vector(1, std::views::iota(rank() * nodes, (rank() + 1) * nodes)));
+    write_vtk(folder.path() / "cells.vtu", {.dimension = 2, .cells = cells, .points = Buffer<Point>(nodes, Point{})});
+    return contents_of(folder.path() / "cells.vtu");
+  };
+  EXPECT_THAT(write(6), testing::EndsWith(std::string(ranks(), 22) + "\n</AppendedData>\n</VTKFile>\n"));
+  EXPECT_THAT(message_of([&] { return write(5); }), HasSubstr("has 5 nodes in 2 dimensions"));
+}
+
 }  // namespace
 }  // namespace partita::test

@@ -58,5 +58,21 @@ TEST_F(Programs, TheHeatStencilHasTheErrorOfItsDiscreteEigenvalue) {
   }
 }
 
+TEST_F(Programs, AHeatedStripOfTwoMaterialsReachesItsSteadyState) {
+  // Two squares in a row. A unit flux through the conductivities 1 and 4 takes a difference of 1 + 1/4.
+  write("strip.msh", R"($MeshFormat 2.2 0 8 $EndMeshFormat
+$PhysicalNames 3
+1 1 "wall"
+1 2 "heated"
+2 4 "insert"
+$EndPhysicalNames
+$Nodes 6  1 0 0 0  2 1 0 0  3 2 0 0  4 0 1 0  5 1 1 0  6 2 1 0 $EndNodes
+$Elements 6  1 1 1 1 1 4  2 1 1 2 3 6  3 2 1 3 1 2 5  4 2 1 3 1 5 4  5 2 1 4 2 3 6  6 2 1 4 2 6 5 $EndElements
+)");
+  for (const int ranks : {0, 3}) {
+    EXPECT_THAT(launch(ranks, "example_heated_part", {"strip.msh"}), testing::FieldsAre(0, "the peak is 1.2500\n", ""));
+  }
+}
+
 }  // namespace
 }  // namespace partita::test

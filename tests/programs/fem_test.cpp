@@ -35,7 +35,8 @@ TEST_F(Programs, FemRefusesBadInputOnce) {
   EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--fixed", "wall"}), is_refused_with("1 \"x0\" (2D)"));
   EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--output", "u.vtk"}), is_refused_with("must end in .pvtu"));
   EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--young", "2"}), is_refused_with("need --problem elasticity"));
-  EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--reproducible"}), is_refused_with("cannot be reproducible"));
+  EXPECT_THAT(launch(2, "partita-fem", {"--box", "2", "--problem", "elasticity", "--force", "nan,0,0"}),
+              is_refused_with("must be finite"));
 }
 
 TEST_F(RealData, EveryMeshHasItsMeasureAndPassesThePatchTest) {

@@ -217,5 +217,33 @@ TEST(ReproducibleCg, GivesTheBitsOfOneRankOnAnyPartition) {
   EXPECT_EQ(solve(random_partition(reproducible_world(), 700, 3)), solve(Partition::uniform(reproducible_self(), 700)));
 }
 
+TEST_F(Cg, AnOperatorMayAssignItsOutputOrHaveAMemberNamedScaling) {
+  struct Assigning {
+    void apply(const Vector& r, Vector& z) const {
+      Vector product(rows);
+      matrix->apply(r, product);
+      z = product;
+    }
+    const Matrix* matrix;
+    Partition rows;
+  };
+  EXPECT_TRUE(cg(Assigning{&a, a.rows().with_ghosts({})}, b, x).converged());
+
+  struct Counting {
+    void apply(const Vector& r, Vector& z) const {
+      ++*calls;
+      copy(r, z);
+    }
+    const Vector& scaling() const { return *unrelated; }
+    int* calls;
+    const Vector* unrelated;
+  };
+  int calls = 0;
+  x.fill(0);
+  const SolveResult result = cg(a, b, x, Counting{&calls, &b});
+  EXPECT_TRUE(result.converged());
+  EXPECT_GE(calls, result.iterations);
+}
+
 }  // namespace
 }  // namespace partita::test

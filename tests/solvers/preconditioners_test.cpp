@@ -67,6 +67,17 @@ TEST(Preconditioners, ExactBlocksOfATriangularSystemSolveItAtOnce) {
   EXPECT_EQ(iterations(gmres, a, FieldSplit(a, fields, inverses, Blocks::lower)), 1);
   EXPECT_EQ(iterations(gmres, a, FieldSplit(a, fields, inverses, Blocks::upper)), 2);
   EXPECT_EQ(iterations(gmres, a, FieldSplit(a, fields, inverses)), 2);
+
+  Matrix doubled = a;
+  scale(2, doubled);
+  Jacobi first(submatrix(a, fields[0], fields[0]));
+  Jacobi second(submatrix(a, fields[1], fields[1]));
+  FieldSplit split(a, fields, {std::ref(first), std::cref(second)}, Blocks::lower);
+  first = Jacobi(submatrix(doubled, fields[0], fields[0]));
+  second = Jacobi(submatrix(doubled, fields[1], fields[1]));
+  EXPECT_EQ(iterations(gmres, doubled, split), 2);
+  split.refresh(doubled);
+  EXPECT_EQ(iterations(gmres, doubled, split), 1);
   EXPECT_THAT(message_of([&] { return FieldSplit(a, {fields[0], fields[0]}, inverses); }),
               HasSubstr("must lie in one"));
 }
@@ -123,6 +134,13 @@ TEST(Automatic, ChoosesByTheMatrixAndMovesOnWhenAChoiceFails) {
               ElementsAre(StartsWith("gmres with amg")));
   shift(a, -0.1);
   EXPECT_THAT(choices_for(a, b), testing::Contains(StartsWith("gmres with amg: cg with amg stopped (indefinite)")));
+}
+
+TEST(Automatic, FindsAPositivePreconditionerForMinresOnANegativeMatrix) {
+  Matrix a = gallery::poisson(world(), {.nodes = 18});
+  scale(-1, a);
+  Vector x(a.rows());
+  EXPECT_TRUE(solve(a, random_vector<double>(a.rows(), 1), x, {}, {.method = minres}).solve.converged());
 }
 
 }  // namespace

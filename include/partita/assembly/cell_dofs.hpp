@@ -48,6 +48,8 @@ public:
 
   /// Where field `k` lies in the system. Its partition has the field's local ids, and `parent_ids()` maps them.
   const SubPartition& field(std::size_t k) const { return fields_.at(k); }
+  /// The system's local id for a local dof of field `k`.
+  LocalId dof(std::size_t k, LocalId dof_of_field) const { return field(k).parent_ids().host[dof_of_field]; }
   const std::vector<SubPartition>& fields() const { return fields_; }
 
 private:

@@ -21,8 +21,9 @@ public:
   /// Constrains a matrix, and keeps what it removes. Applying it again to the unchanged result does nothing;
   /// to one that has changed but is still constrained, it is an `Error`.
   void apply(Matrix& a);
-  /// Turns a load into the right side of the matrix last constrained.
-  void apply(Vector& b) const;
+  /// Turns a load into the right side of the matrix last constrained. Given its last result unchanged, it starts from
+  /// that one's load again, so nothing counts twice.
+  void apply(Vector& b);
   void apply(Matrix& a, Vector& b) {
     apply(a);
     apply(b);
@@ -55,6 +56,9 @@ private:
   PartitionedVector<float> is_fixed_;
   Vector values_;
   std::optional<Removed> removed_;
+  /// The last load, and what it became.
+  std::optional<Vector> load_;
+  std::optional<Vector> right_side_;
 };
 
 }  // namespace partita

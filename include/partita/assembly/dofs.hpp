@@ -20,6 +20,10 @@ template <class Cells>
 concept CellKeys = std::ranges::input_range<Cells> &&
                    std::convertible_to<std::ranges::range_value_t<std::ranges::range_value_t<Cells>>, Key>;
 
+/// The two forms in which keys are kept.
+template <class K>
+concept StoredKey = std::same_as<K, std::int64_t> || std::same_as<K, Key>;
+
 namespace detail {
 
 template <CellKeys Cells> auto as_jagged(const Cells& cells) {
@@ -47,7 +51,7 @@ struct KeyIndex {
 class Dofs : public CellDofs {
 public:
   /// See `number_dofs`.
-  template <class K> Dofs(const Communicator& comm, const Jagged<K>& cells, const DofOptions& options);
+  template <StoredKey K> Dofs(const Communicator& comm, const Jagged<K>& cells, const DofOptions& options);
 
   /// The local node with this key, or `absent`.
   LocalId find(const Key& key) const;
@@ -81,7 +85,8 @@ private:
 /// Gives each node of the cells an owner among the ranks that have it, and a contiguous global id.
 /// Ranks that share nodes own equal shares of them. A rank's nodes follow the order of their keys,
 /// unless that scatters the cells' nodes over memory. Collective.
-template <class K> Dofs number_dofs(const Communicator& comm, const Jagged<K>& cells, const DofOptions& options = {}) {
+template <StoredKey K>
+Dofs number_dofs(const Communicator& comm, const Jagged<K>& cells, const DofOptions& options = {}) {
   return {comm, cells, options};
 }
 Dofs number_dofs(const Communicator& comm, const CellKeys auto& cells, const DofOptions& options = {}) {

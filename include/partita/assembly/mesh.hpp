@@ -2,11 +2,23 @@
 
 #include <partita/assembly/dofs.hpp>
 
+#include <ranges>
 #include <string>
 
 namespace partita {
 
 using Point = std::array<double, 3>;
+
+/// Whether a corner of a line, quadrilateral or hexahedron lies at the far end of an axis: 0 or 1.
+constexpr int side_of_corner(int corner, int axis) {
+  return ((axis == 0 ? corner ^ (corner >> 1) : corner) >> axis) & 1;
+}
+
+/// Names a cell or facet by the numbers of its corners, in any order.
+template <std::ranges::input_range Numbers> std::uint64_t element_digest(Numbers&& corners) {
+  return std::ranges::fold_left(std::forward<Numbers>(corners), std::uint64_t{0},
+                                [](std::uint64_t sum, auto corner) { return sum + hash_of(corner); });
+}
 
 /// A named or numbered part of a mesh. All ranks list the same groups.
 struct MeshGroup {
@@ -14,7 +26,9 @@ struct MeshGroup {
   int number = 0;
   std::string name;
   /// Its nodes among this rank's local ones, ascending.
-  std::vector<LocalId> nodes;
+  std::vector<LocalId> nodes{};
+  /// The `element_digest` of the keys of its cells or facets: all that this rank has, and perhaps others.
+  std::vector<std::uint64_t> elements{};
 };
 
 /// One rank's part of a mesh of linear cells: lines, triangles, quadrilaterals, tetrahedra or hexahedra,
@@ -32,6 +46,9 @@ struct Mesh {
   /// The local nodes of all groups with this name or, failing that, of those with this number below the
   /// mesh's dimension. If there are none, an `Error` lists the groups.
   std::vector<LocalId> nodes_in(std::string_view group) const;
+  /// The same for the cells of the groups of the mesh's dimension, such as a material's.
+  std::vector<LocalId> cells_in(std::string_view group) const;
+
   /// The first `dimension` coordinates of each own node, as a block vector. Collective.
   PartitionedVector<double> coordinates() const;
 };
@@ -46,5 +63,7 @@ struct Boundary {
 
 /// Collective.
 Boundary boundary_of(const Mesh& mesh);
+/// Those in a group of facets, by name or number. Collective.
+Boundary boundary_of(const Mesh& mesh, std::string_view group);
 
 }  // namespace partita

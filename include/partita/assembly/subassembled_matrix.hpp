@@ -22,8 +22,6 @@ public:
     });
   }
 
-  const PartitionedSparseMatrix<T>& parts() const { return parts_; }
-
   /// `y = A x`. Collective.
   void apply(const Vector& x, Vector& y) const {
     require_same_own_ids(partition_, "the matrix", x.partition(), "x");

@@ -38,6 +38,12 @@ template <std::invocable Work> auto agree(const Communicator& comm, const Work& 
   }
 }
 
+/// The same for work without a result, where the message names a `place`, such as a file, rather than the rank.
+void agree_at(const Communicator& comm, std::string_view place, const std::invocable auto& work) {
+  raise_first(comm,
+              failure_of(work).transform([&](const std::string& cause) { return compose("{}: {}", place, cause); }));
+}
+
 /// Raises an `Error` unless all ranks pass the same `value`. Collective.
 void require_same(const Communicator& comm, std::int64_t value, std::string_view what);
 

@@ -77,9 +77,9 @@ template <std::ranges::contiguous_range Container>
 
 /// Every rank's value, in rank order.
 template <SelfContained T> [[nodiscard]] std::vector<T> all_gather(const Communicator& comm, const T& value) {
-  std::vector<T> all(comm.size());
-  detail::all_gather_bytes(comm, std::as_bytes(std::span(&value, 1)), reinterpret_cast<std::byte*>(all.data()));
-  return all;
+  const auto all = std::make_unique<T[]>(comm.size());  // NOLINT(*-avoid-c-arrays): a vector of `bool` has no bytes.
+  detail::all_gather_bytes(comm, std::as_bytes(std::span(&value, 1)), reinterpret_cast<std::byte*>(all.get()));
+  return {all.get(), all.get() + comm.size()};
 }
 
 /// Cuts `values` into one equal piece per rank, and returns the pieces meant for this one.

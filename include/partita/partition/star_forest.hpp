@@ -3,7 +3,7 @@
 #include <partita/comm/mail.hpp>
 #include <partita/comm/pending.hpp>
 #include <partita/core/jagged.hpp>
-#include <partita/partition/field.hpp>
+#include <partita/partition/flow.hpp>
 
 #include <functional>
 

@@ -17,6 +17,8 @@ public:
   FieldSplit(const PartitionedSparseMatrix<T>& a, const std::vector<SubPartition>& fields,
              const std::vector<Operator<T>>& inverses, Blocks blocks = Blocks::diagonal);
 
+  /// Takes the blocks between fields from `a`. Inverses that were given by `std::ref` can be refreshed beside it.
+  void refresh(const PartitionedSparseMatrix<T>& a);
   void apply(const PartitionedVector<T>& x, PartitionedVector<T>& y) const;
 
 private:
@@ -29,6 +31,7 @@ private:
     mutable PartitionedVector<T> solution;
   };
 
+  Blocks blocks_;
   std::vector<Step> steps_;
 };
 

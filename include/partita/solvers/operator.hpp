@@ -3,12 +3,16 @@
 #include <partita/sparse/partitioned_sparse_matrix.hpp>
 #include <partita/vector/norms.hpp>
 
+#include <functional>
+
 namespace partita {
 
 /// A matrix, a preconditioner or any other linear map: `a.apply(x, y)` sets `y`'s own entries. Collective.
 template <class A, class T>
 concept LinearOperator =
     requires(const A& a, const PartitionedVector<T>& x, PartitionedVector<T>& y) { a.apply(x, y); };
+
+template <Scalar T> class Jacobi;
 
 /// No preconditioner.
 struct Identity {
@@ -24,13 +28,13 @@ public:
     requires(!std::same_as<A, OperatorRef>)
   explicit(false) OperatorRef(const A& a)
       : object_(&a), apply_(apply_as<A>), apply_and_dot_(apply_and_dot_as<A>), is_identity_(std::same_as<A, Identity>) {
-    if constexpr (requires { a.scaling(); }) {
+    if constexpr (std::same_as<A, Jacobi<T>>) {
       scaling_ = &a.scaling();
     }
   }
 
   void apply(const Vector& x, Vector& y) const { apply_(object_, x, y); }
-  /// `y = A x`. Returns the real part of `dot(x, y)`.
+  /// `y = A x`. Returns the real part of `dot(x, y)`. Collective.
   double apply_and_dot(const Vector& x, Vector& y) const { return apply_and_dot_(object_, x, y); }
   bool is_identity() const { return is_identity_; }
   /// If the operator only multiplies entry by entry, the factors.
@@ -68,6 +72,10 @@ public:
   explicit(false) Operator(A a)
       : object_(std::make_shared<const A>(std::move(a))), reference_(*static_cast<const A*>(object_.get())) {}
 
+  /// From `std::ref(a)`, it refers to `a` instead, and so sees it refreshed.
+  template <LinearOperator<T> A> explicit(false) Operator(std::reference_wrapper<A> a) : reference_(a.get()) {}
+
+  /// Collective.
   void apply(const Vector& x, Vector& y) const { reference_.apply(x, y); }
   OperatorRef<T> reference() const { return reference_; }
 

@@ -11,8 +11,9 @@ template <Scalar T> class Workspace {
 public:
   /// Vector number `k`, holding any values.
   PartitionedVector<T>& at(std::size_t k, const Partition& partition) {
-    if (!vectors_.empty() && !vectors_.front().partition().is_copy_of(partition)) {
+    if (!partition_ || !partition_->is_copy_of(partition)) {
       vectors_.clear();
+      partition_ = partition;
     }
     while (vectors_.size() <= k) {
       vectors_.emplace_back(partition);
@@ -21,6 +22,8 @@ public:
   }
 
 private:
+  /// Not that of a vector, since an operator may assign to its output.
+  std::optional<Partition> partition_;
   std::deque<PartitionedVector<T>> vectors_;
 };
 

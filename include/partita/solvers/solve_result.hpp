@@ -35,6 +35,9 @@ struct [[nodiscard]] SolveResult {
   std::vector<double> history{};
 
   bool converged() const { return reason == Reason::converged; }
+  /// Whether `x` is as good as rounding allows. A huge solution of a nearly singular system has a small backward error
+  /// too, but a large residual.
+  bool is_at_rounding() const { return reason == Reason::attainable_accuracy && relative_residual < 1e-4; }
 };
 
 }  // namespace partita

@@ -29,8 +29,6 @@ template <Scalar T>
 PartitionedSparseMatrix<T> submatrix(const PartitionedSparseMatrix<T>& a, const SubPartition& rows,
                                      const SubPartition& columns);
 
-/// The sum of the magnitudes in each row.
-template <Scalar T> PartitionedVector<double> absolute_row_sums(const PartitionedSparseMatrix<T>& a);
 /// The largest sum of the magnitudes in a column, and in a row. Collective.
 template <Scalar T> double norm_1(const PartitionedSparseMatrix<T>& a);
 template <Scalar T> double norm_inf(const PartitionedSparseMatrix<T>& a);

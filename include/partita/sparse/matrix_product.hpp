@@ -55,8 +55,6 @@ public:
   }
 
   template <class Self> auto&& result(this Self&& self) { return std::forward<Self>(self).product_.result(); }
-  /// `P'`
-  const Matrix& restriction() const { return restriction_; }
 
 private:
   static Matrix conjugated(Matrix matrix) {

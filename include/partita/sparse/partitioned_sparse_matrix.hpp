@@ -81,7 +81,8 @@ public:
   /// `y = A x`, and in the same pass the real part of `dot(x, y)`. Collective.
   double apply_and_dot(const Vector& x, Vector& y) const;
 
-  /// `y = alpha A' x + beta y` for the transpose, and for the conjugate transpose. Collective.
+  /// `y = alpha A' x + beta y` for the transpose, and for the conjugate transpose. In reproducible mode each call
+  /// builds the transpose. Collective.
   void apply_transpose(T alpha, const Vector& x, T beta, Vector& y) const;
   void apply_adjoint(T alpha, const Vector& x, T beta, Vector& y) const;
 
@@ -96,6 +97,7 @@ public:
   /// Describes the storage that this rank's products run on.
   std::string format() const;
   void prefer(Storage storage);
+  Storage preferred_storage() const { return storage_; }
   /// Whether this rank's own rows by its own columns are exactly Hermitian.
   bool is_locally_hermitian() const;
 

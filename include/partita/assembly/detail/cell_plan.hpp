@@ -1,20 +1,10 @@
 #pragma once
 
 #include <partita/assembly/cell_dofs.hpp>
+#include <partita/assembly/element_matrices.hpp>
 #include <partita/sparse/partitioned_sparse_matrix.hpp>
 
-namespace partita {
-
-/// Cells whose element matrices have the dofs of `rows` by those of `columns`.
-struct Coupling {
-  explicit(false) Coupling(const CellDofs& both) : rows(both), columns(both) {}
-  Coupling(CellDofs row_cells, CellDofs column_cells) : rows(std::move(row_cells)), columns(std::move(column_cells)) {}
-
-  CellDofs rows;
-  CellDofs columns;
-};
-
-namespace detail {
+namespace partita::detail {
 
 /// Cells of one set and one shape, which follow each other in the plan's tables.
 struct CellStage {
@@ -66,5 +56,4 @@ private:
   mutable std::vector<std::array<std::optional<CellColouring>, 2>> colourings_;
 };
 
-}  // namespace detail
-}  // namespace partita
+}  // namespace partita::detail

@@ -4,12 +4,7 @@
 
 #include <Eigen/Core>
 
-namespace partita {
-
-/// What element matrices are made before they are added. The triangle below the diagonal is overwritten.
-enum class Mirror : std::uint8_t { none, symmetric, hermitian };
-
-namespace detail {
+namespace partita::detail {
 
 enum class Outputs : std::uint8_t { matrix, vector, both };
 
@@ -145,5 +140,4 @@ private:
   }
 };
 
-}  // namespace detail
-}  // namespace partita
+}  // namespace partita::detail
