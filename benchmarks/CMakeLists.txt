@@ -28,3 +28,7 @@ target_link_libraries(partita-bench PRIVATE bench_harness CLI11::CLI11 ZLIB::ZLI
 # The plain loops that serve as peers get the compiler's best, as they would in a user's program.
 target_compile_options(partita-bench PRIVATE -ffp-contract=fast)
 set_target_properties(partita-bench PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
+
+add_executable(petsc-peer peer/main.cpp)
+target_include_directories(petsc-peer SYSTEM PRIVATE ${PETSC_INCLUDE_DIR})
+target_link_libraries(petsc-peer PRIVATE MPI::MPI_CXX ${PETSC_LIBRARY})

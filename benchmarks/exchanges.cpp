@@ -83,7 +83,7 @@ void time_ghosts(const Harness& harness, LocalId count, bool scattered) {
 /// Moves a vector to a partition that deals runs of 16 ids to the ranks at random.
 void time_repartitioning(const Harness& harness, GlobalId size) {
   const Communicator& world = harness.world();
-  const std::string input = compose("{:g}", static_cast<double>(size));
+  const std::string input = size_name(size);
   const Vector x = rough_vector(Partition::uniform(world, size), 1);
   const auto colour = [&](GlobalId id) { return static_cast<int>(noise_of(id / 16) * world.size()); };
   const Partition to = partition_by_colour(

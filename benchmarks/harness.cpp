@@ -68,7 +68,7 @@ std::pair<double, double> Harness::peak_bytes(const std::function<void()>& run) 
 
 void Harness::print(Row row) const {
   row.table = row.table.empty() ? settings_.table : row.table;
-  row.ranks = world_.size();
+  row.ranks = row.ranks == 0 ? world_.size() : row.ranks;
   if (world_.is_root()) {
     std::println("{}", nlohmann::json(row).dump());
     std::fflush(stdout);
@@ -95,6 +95,7 @@ void Harness::compare(const Job& job, const std::function<void()>& ours, const s
   print({.table = job.is_large ? "" : "small",
          .job = job.name,
          .input = job.input,
+         .ranks = job.ranks.value_or(0),
          .peer = peers[winner].name,
          .ours = median(our_times) / job.repeats,
          .theirs = median(their_times) / job.repeats,
@@ -102,6 +103,14 @@ void Harness::compare(const Job& job, const std::function<void()>& ours, const s
          .lowest = std::ranges::min(ratios),
          .highest = std::ranges::max(ratios),
          .target = job.target.value_or(0)});
+}
+
+void Harness::time(const Job& job, const std::function<void()>& ours) const {
+  if (wants(job.name) && wants_input(job.input)) {
+    std::vector<double> times(pairs_of_long_jobs);
+    std::ranges::generate(times, [&] { return seconds(ours); });
+    print({.job = job.name, .input = job.input, .ranks = job.ranks.value_or(0), .ours = median(times)});
+  }
 }
 
 void require_close(std::string_view what, double ours, double theirs, double tolerance) {

@@ -26,6 +26,8 @@ struct Job {
   /// How many times one call does the job.
   int repeats = 1;
   bool is_large = true;
+  /// For a job that starts ranks of its own.
+  std::optional<int> ranks{};
 };
 
 struct Settings {
@@ -55,12 +57,15 @@ public:
   /// the pairwise ratios of the slowest rank's time.
   void compare(const Job& job, const std::function<void()>& ours, const std::vector<Contender>& peers) const;
 
+  /// Reports the median time of a job that has no peer.
+  void time(const Job& job, const std::function<void()>& ours) const;
+
   /// The slowest rank's time per call.
   double seconds(const std::function<void()>& run, int calls = 1) const;
   /// The most resident memory while `run` runs, summed over the ranks: all of it, and what `run` added.
   std::pair<double, double> peak_bytes(const std::function<void()>& run) const;
 
-  /// Fills in the table and the ranks.
+  /// Fills in the table and the ranks, unless the row has them.
   void print(Row row) const;
 
 private:
@@ -79,6 +84,8 @@ private:
 /// Raises an `Error` unless the two sides agree to the relative `tolerance`.
 void require_close(std::string_view what, double ours, double theirs, double tolerance = 1e-10);
 
+inline std::string size_name(std::int64_t size) { return std::format("{:g}", static_cast<double>(size)); }
+
 /// Keeps the compiler from dropping the computation of `value`.
 inline void keep(double value) { asm volatile("" : : "g"(value) : "memory"); }
 
@@ -91,6 +98,7 @@ void vectors(const Harness& harness);
 void bandwidth(const Harness& harness);
 void metrics(const Harness& harness);
 void exchanges(const Harness& harness);
+void programs(const Harness& harness);
 void threads(const Harness& harness);
 void growth(const Harness& harness);
 

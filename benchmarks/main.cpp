@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
   app.add_option("--data", settings.data, "The folder of real matrices")->envname("PARTITA_DATA_DIR");
   app.add_option("--meshes", settings.meshes, "The folder of fine.msh and coarse.msh");
   app.add_option("--memory", side, "Instead, the peak memory from mesh to solution of Partita, GAMG or BoomerAMG");
+  bool programs = false;
+  app.add_flag("--programs", programs, "Instead, start the programs in ./bin through $MPIEXEC");
   bool profile = false;
   app.add_flag("--profile", profile, "Print Partita's phases at the end");
   CLI11_PARSE(app, argc, argv);
@@ -34,6 +36,8 @@ int main(int argc, char** argv) {
     };
     if (!side.empty()) {
       bench::peak_memory(harness_for("memory"), side);
+    } else if (programs) {
+      bench::programs(harness_for("programs"));
     } else if (available_threads() > 1) {
       bench::threads(harness_for("threads"));
     } else {

@@ -64,7 +64,7 @@ PartitionedSparseMatrix<double> tridiagonal(const Partition& partition) {
 }
 
 void time_all(const Harness& harness, GlobalId size) {
-  const std::string input = compose("{:g}", static_cast<double>(size));
+  const std::string input = size_name(size);
   const bool is_large = size > 10'000'000;
   const Partition partition = Partition::uniform(harness.world(), size);
   const Vector x = distribution(partition, 1);

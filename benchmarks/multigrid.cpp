@@ -10,19 +10,6 @@ namespace {
 using Matrix = PartitionedSparseMatrix<double>;
 using Vector = PartitionedVector<double>;
 
-struct Route {
-  std::string_view name;
-  std::string_view options;
-};
-
-constexpr std::array routes{
-    Route{"GAMG", "-pc_type gamg -pc_gamg_aggressive_square_graph false -pc_gamg_reuse_interpolation"},
-    Route{"GAMG, plain MIS", "-pc_type gamg -pc_gamg_aggressive_coarsening 0 -pc_gamg_reuse_interpolation"},
-    Route{"BoomerAMG", "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "
-                       "-pc_hypre_boomeramg_P_max 4 "
-                       "-pc_hypre_boomeramg_agg_nl 1 -pc_hypre_boomeramg_relax_type_down l1-Gauss-Seidel "
-                       "-pc_hypre_boomeramg_relax_type_up backward-l1-Gauss-Seidel -pc_hypre_boomeramg_no_CF"}};
-
 class PetscProblem {
 public:
   explicit PetscProblem(const Model& model)
@@ -45,8 +32,8 @@ public:
     fill();
   }
 
-  Owned<KSP> solver(const Route& route) const {
-    return make_solver(a_, compose("-ksp_type cg -ksp_norm_type unpreconditioned -ksp_rtol 1e-8 {}", route.options));
+  Owned<KSP> solver(const MultigridRoute& route) const {
+    return make_solver(a_, compose("{} {}", true_residual_cg, route.options));
   }
 
   /// Returns the solution's norm.
@@ -71,7 +58,7 @@ private:
   Owned<Vec> x_;
 };
 
-double from_mesh(const Model& model, const Route& route) {
+double from_mesh(const Model& model, const MultigridRoute& route) {
   const PetscProblem problem(model);
   return problem.solve(problem.solver(route));
 }
@@ -80,16 +67,16 @@ void time_model(const Harness& harness, const Model::Description& input) {
   Model model(harness, input);
   const auto job = [&](const char* name) { return Job{name, input.name, input.is_large ? 3 : 1, 1, input.is_large}; };
   const auto by_each_route = [&](const auto& run) {
-    return std::vector<Contender>(std::from_range, routes | std::views::transform([&](const Route& route) {
-                                                     return Contender{std::string(route.name),
-                                                                      [&route, run] { run(route); }};
-                                                   }));
+    return std::vector<Contender>(std::from_range,
+                                  multigrid_routes | std::views::transform([&](const MultigridRoute& route) {
+                                    return Contender{std::string(route.name), [&route, run] { run(route); }};
+                                  }));
   };
   const double expected = model.solve();
   const auto verify = [expected](double theirs) { require_close("multigrid", expected, theirs, 1e-6); };
   harness.compare(
       job("multigrid: mesh to solution"), [&] { model.solve(); },
-      by_each_route([&](const Route& route) { verify(from_mesh(model, route)); }));
+      by_each_route([&](const MultigridRoute& route) { verify(from_mesh(model, route)); }));
 
   if (input.is_large && !input.is_main()) {
     return;
@@ -102,7 +89,7 @@ void time_model(const Harness& harness, const Model::Description& input) {
     solve(untuned, b, model.multigrid(untuned));
   };
   harness.compare(job("multigrid: set-up and solve"), from_matrix,
-                  by_each_route([&](const Route& route) { verify(theirs.solve(theirs.solver(route))); }));
+                  by_each_route([&](const MultigridRoute& route) { verify(theirs.solve(theirs.solver(route))); }));
 
   // Both sides keep the transfers that they built for other coefficients.
   if (const Job refresh = job("multigrid: new values"); harness.wants(refresh.name)) {
@@ -110,7 +97,7 @@ void time_model(const Harness& harness, const Model::Description& input) {
     Dirichlet<double> walls(a.rows(), model.fixed);
     Amg<double> amg = model.multigrid(a);
     std::vector<Owned<KSP>> solvers;
-    for (const Route& route : routes) {
+    for (const MultigridRoute& route : multigrid_routes) {
       theirs.solve(solvers.emplace_back(theirs.solver(route)));
     }
     model.seed = 1;
@@ -121,9 +108,10 @@ void time_model(const Harness& harness, const Model::Description& input) {
       return solve(a, b, amg);
     };
     const double changed = ours();
-    harness.compare(refresh, ours, by_each_route([&](const Route& route) {
+    harness.compare(refresh, ours, by_each_route([&](const MultigridRoute& route) {
                       theirs.refill();
-                      require_close(refresh.name, changed, theirs.solve(solvers[&route - routes.data()]), 1e-6);
+                      require_close(refresh.name, changed, theirs.solve(solvers[&route - multigrid_routes.data()]),
+                                    1e-6);
                     }));
   }
 }
@@ -139,9 +127,10 @@ void multigrid(const Harness& harness) {
 void peak_memory(const Harness& harness, std::string_view side) {
   const Model::Description input = Model::all(harness, "memory").at(0);
   const Model model(harness, input);
-  const auto* const route = std::ranges::find(routes, side, &Route::name);
+  const auto* const route = std::ranges::find(multigrid_routes, side, &MultigridRoute::name);
   const double bytes =
-      harness.peak_bytes([&] { keep(route != routes.end() ? from_mesh(model, *route) : model.solve()); }).first;
+      harness.peak_bytes([&] { keep(route != multigrid_routes.end() ? from_mesh(model, *route) : model.solve()); })
+          .first;
   harness.print(
       {.job = "peak memory", .input = input.name, .peer = std::string(side), .ours = bytes, .is_memory = true});
 }

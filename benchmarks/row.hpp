@@ -12,7 +12,8 @@ struct Row {
   std::string table{};
   std::string job;
   std::string input;
-  int ranks = 1;
+  int ranks = 0;
+  /// Empty for a time alone.
   std::string peer{};
   /// Seconds, or bytes if `is_memory`.
   double ours = 0;

@@ -58,10 +58,8 @@ public:
       keep(cg(untuned, b_, x, Preconditioner(untuned)).residual);
     };
     const auto theirs = [&] {
-      check(KSPSolve(
-          make_solver(formats_.front().second,
-                      compose("-ksp_type cg -ksp_norm_type unpreconditioned -ksp_rtol 1e-8 {}", petsc_options)),
-          their_b_, their_x_));
+      check(KSPSolve(make_solver(formats_.front().second, compose("{} {}", true_residual_cg, petsc_options)), their_b_,
+                     their_x_));
     };
     ours();
     theirs();

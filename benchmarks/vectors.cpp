@@ -11,12 +11,10 @@ namespace {
 
 using Vector = PartitionedVector<double>;
 
-std::string input_name(GlobalId size) { return compose("{:g}", static_cast<double>(size)); }
-
 class VectorJobs {
 public:
   VectorJobs(const Harness& harness, GlobalId size)
-      : harness_(&harness), input_(input_name(size)), is_large_(size > 10'000'000),
+      : harness_(&harness), input_(size_name(size)), is_large_(size > 10'000'000),
         x_(rough_vector(Partition::uniform(harness.world(), size), 1)), y_(rough_vector(x_.partition(), 2)),
         their_x_(to_petsc(x_)), their_y_(to_petsc(y_)), their_w_(to_petsc(y_)) {}
 
@@ -92,7 +90,7 @@ void vectors(const Harness& harness) {
     return;
   }
   for (const GlobalId size : {1'000, 100'000, 40'000'000}) {
-    if (!harness.wants_input(input_name(size))) {
+    if (!harness.wants_input(size_name(size))) {
       continue;
     }
     VectorJobs jobs(harness, size);

@@ -44,8 +44,10 @@ std::string comparisons(std::span<const Row> rows) {
       Cells cells{std::exchange(name, ""), last.input, last.peer, readable(last.ours)};
       for (const auto& column : columns) {
         const auto row = std::ranges::find(input, column.front().ranks, &Row::ranks);
-        cells.push_back(
-            row == input.end() ? "" : std::format("{} ({:.2f}-{:.2f})", ratio_of(*row), row->lowest, row->highest));
+        cells.push_back(row == input.end() ? ""
+                        : row->peer.empty()
+                            ? readable(row->ours)
+                            : std::format("{} ({:.2f}-{:.2f})", ratio_of(*row), row->lowest, row->highest));
       }
       cells.push_back(last.target > 0 ? std::format("{:.2g}", last.target) : "");
       text += line_of(cells);
