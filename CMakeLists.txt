@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(partita VERSION 0.0.1 DESCRIPTION "Distributed vectors and sparse matrices" LANGUAGES CXX)
+project(partita VERSION 0.1.0 DESCRIPTION "Distributed vectors and sparse matrices" LANGUAGES CXX)
 
 option(PARTITA_BUILD_PROGRAMS "Build the command-line programs and examples" ${PROJECT_IS_TOP_LEVEL})
 option(PARTITA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
