@@ -79,8 +79,17 @@ void Harness::compare(const Job& job, const std::function<void()>& ours, const s
   if (!wants(job.name) || !wants_input(job.input)) {
     return;
   }
-  const std::vector<Calibration> trials(
-      std::from_range, peers | std::views::transform([&](const Contender& peer) { return calibrate(peer.run); }));
+  const auto trial_of = [&](const Contender& peer) {
+    try {
+      return calibrate(peer.run);
+    } catch (const GaveUp& failure) {
+      if (world_.is_root()) {
+        std::println(stderr, "{}, {}: {} {}", job.name, job.input, peer.name, failure.what());
+      }
+      return Calibration{.calls = 1, .seconds = std::numeric_limits<double>::infinity()};
+    }
+  };
+  const std::vector<Calibration> trials(std::from_range, peers | std::views::transform(trial_of));
   const auto winner = std::ranges::min_element(trials, {}, &Calibration::seconds) - trials.begin();
   const int our_calls = calibrate(ours).calls;
   std::vector<double> our_times;

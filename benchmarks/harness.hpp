@@ -3,6 +3,7 @@
 #include "row.hpp"
 
 #include <partita/comm/communicator.hpp>
+#include <partita/core/error.hpp>
 
 #include <filesystem>
 #include <functional>
@@ -16,6 +17,11 @@ namespace partita::bench {
 struct Contender {
   std::string name;
   std::function<void()> run;
+};
+
+/// Raised on every rank by a peer whose solve fails. In its trial, that takes it out of the running.
+struct GaveUp : Error {
+  using Error::Error;
 };
 
 struct Job {

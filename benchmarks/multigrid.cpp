@@ -39,6 +39,11 @@ public:
   /// Returns the solution's norm.
   double solve(KSP solver) const {
     check(KSPSolve(solver, b_, x_));
+    KSPConvergedReason reason{};
+    check(KSPGetConvergedReason(solver, &reason));
+    if (reason < 0) {
+      throw GaveUp("stopped with {}", KSPConvergedReasons[reason]);
+    }
     return fresh_norm(x_);
   }
 

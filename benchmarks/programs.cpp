@@ -49,7 +49,7 @@ private:
     std::string output(4096, 0);
     output.resize(pipe != nullptr ? std::fread(output.data(), 1, output.size(), pipe) : 0);
     if (pipe == nullptr || pclose(pipe) != 0) {
-      throw Error("this failed: {}", line);
+      throw GaveUp("failed: {}", line);
     }
     return output;
   }

@@ -95,7 +95,7 @@ TEST_F(Constraints, APeriodicTieFromOneRankClosesTheChain) {
   const LinearConstraints<double> ties(
       chain.nodes, std::vector<Tie<double>>(rank() == ranks() - 1 ? 1 : 0, {.dof = 4, .terms = {{0}}}));
   Matrix reduced = ties.reduce(chain.matrix);
-  EXPECT_EQ(dense(ties.prolongation()).row(4), Eigen::RowVector4d(1, 0, 0, 0));
+  EXPECT_TRUE(dense(ties.prolongation()).row(4) == Eigen::RowVector4d(1, 0, 0, 0));
   shift(reduced, 1);
   const Vector v = solved(reduced, ties.reduce(chain.matrix, vector_of(chain.nodes, {1, 0, 0, 0, 0})));
   EXPECT_THAT(all_values(ties.expand(v)), near({7. / 15, 3. / 15, 2. / 15, 3. / 15, 7. / 15}));
