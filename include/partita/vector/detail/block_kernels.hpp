@@ -11,10 +11,10 @@
 
 namespace partita::detail {
 
-/// Asks for the entries that a loop will reach a few hundred iterations from now. That pays only where each pack takes
-/// a whole cache line.
+/// Asks for the entries that a loop will reach a few hundred iterations from now. On narrow packs, the extra
+/// instructions cost more than that saves.
 template <class T> [[gnu::always_inline]] inline void prefetch_ahead([[maybe_unused]] const T* data) {
-  if constexpr (simd_width<double> * sizeof(T) >= 64) {
+  if constexpr (simd_width<double> * std::max(sizeof(T), sizeof(double)) >= 64) {
     __builtin_prefetch(reinterpret_cast<const char*>(data) + 2048);
   }
 }
