@@ -2,18 +2,28 @@
 
 #include "shares.hpp"
 
+#include <partita/assembly/from_csr.hpp>
 #include <partita/comm/collectives.hpp>
 #include <partita/core/profile.hpp>
+
+#include <cstring>
+#include <numeric>
 
 namespace partita::detail {
 namespace {
 
 /// Reads the numbers `range` of an array of `Stored` that starts at byte `start`. Collective.
 template <class Stored, class Number> Buffer<Number> read_numbers(const BinaryFile& file, Offset start, Range range) {
-  Buffer<BitsOf<Stored>> bits = agree(file.comm(), [&] { return Buffer<BitsOf<Stored>>(range.size()); });
-  file.read(start + range.begin * Offset{sizeof(Stored)}, std::as_writable_bytes(std::span(bits)));
-  return {std::from_range,
-          bits | std::views::transform([](auto word) { return std::bit_cast<Stored>(big_endian(word)); })};
+  Buffer<Number> numbers = agree(file.comm(), [&] { return buffer_to_fill<Number>(range.size()); });
+  // They are read into the end of their place, so widening them from the front overwrites none too early.
+  const std::span<std::byte> stored = std::as_writable_bytes(std::span(numbers)).last(range.size() * sizeof(Stored));
+  file.read(start + range.begin * Offset{sizeof(Stored)}, stored);
+  for (std::size_t k = 0; k < numbers.size(); ++k) {
+    BitsOf<Stored> word{};
+    std::memcpy(&word, &stored[k * sizeof word], sizeof word);
+    numbers[k] = std::bit_cast<Stored>(big_endian(word));
+  }
+  return numbers;
 }
 
 Buffer<GlobalId> read_ids(const BinaryFile& file, Offset id_bytes, Offset start, Range range) {
@@ -27,8 +37,11 @@ template <Scalar T> Buffer<T> read_values(const BinaryFile& file, const PetscObj
   }
   const Offset parts = object.is_complex() ? 2 : 1;
   const Range reals{.begin = range.begin * parts, .end = range.end * parts};
-  const Buffer<double> read = object.entry_bytes == 4 ? read_numbers<float, double>(file, object.values, reals)
-                                                      : read_numbers<double, double>(file, object.values, reals);
+  Buffer<double> read = object.entry_bytes == 4 ? read_numbers<float, double>(file, object.values, reals)
+                                                : read_numbers<double, double>(file, object.values, reals);
+  if constexpr (std::same_as<T, double>) {
+    return read;
+  }
   const auto overflows = [](double value) { return std::isinf(static_cast<Real<T>>(value)) && std::isfinite(value); };
   if (all_reduce(file.comm(), std::ranges::any_of(read, overflows), Op::max)) {
     throw Error("{}: a value is too large for single precision", file.name());
@@ -127,24 +140,17 @@ template <Scalar T> PartitionedSparseMatrix<T> PetscObject::read_matrix(const Bi
 
   const Offset first = exclusive_sum(comm, count);
   const Range mine{.begin = first, .end = first + count};
-  Buffer<Triplet<T>> triplets = agree(comm, [&] { return Buffer<Triplet<T>>(count); });
-  std::ranges::transform(
-      read_ids(file, id_bytes, body + rows * id_bytes, mine), read_values<T>(file, *this, mine), triplets.begin(),
-      [](GlobalId column, T value) { return Triplet<T>{.row = 0, .column = column, .value = value}; });
-  raise_first(comm, failure_of([&] {
-                auto next = triplets.begin();
-                for (GlobalId row = first_row; const GlobalId length : lengths) {
-                  for (const auto end = next + length; next != end; ++next) {
-                    next->row = row;
-                    if (next->column < 0 || next->column >= columns) {
-                      throw LocalError("{}: row {} has column {}, but the matrix has {} columns", file.name(), row,
-                                       next->column, columns);
-                    }
-                  }
-                  ++row;
-                }
-              }));
-  return {row_ids, column_ids, triplets};
+  const Buffer<GlobalId> ids = read_ids(file, id_bytes, body + rows * id_bytes, mine);
+  Buffer<Offset> offsets(lengths.size() + 1, 0);
+  std::inclusive_scan(lengths.begin(), lengths.end(), offsets.begin() + 1);
+  agree_at(comm, file.name(), [&] {
+    if (const auto bad = std::ranges::find_if(ids, [&](GlobalId id) { return id < 0 || id >= columns; });
+        bad != ids.end()) {
+      const auto row = std::ranges::upper_bound(offsets, bad - ids.begin()) - offsets.begin() - 1;
+      throw LocalError("row {} has column {}, but the matrix has {} columns", first_row + row, *bad, columns);
+    }
+  });
+  return from_own_rows<T>(row_ids, column_ids, std::move(offsets), ids, read_values<T>(file, *this, mine));
 }
 
 #define PARTITA_INSTANTIATE(T)                                                                                         \

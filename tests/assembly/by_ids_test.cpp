@@ -56,5 +56,28 @@ TEST(Imports, EigenAndCsrRowsGiveTheSameMatrix) {
               HasSubstr("offsets that ascend from 0"));
 }
 
+TEST(FromCsr, TakesColumnsInAnyOrderAndWithRepeats) {
+  const Partition rows = random_partition(world(), 9, 3);
+  const auto matrix_with = [&](const std::vector<GlobalId>& columns, const std::vector<double>& row) {
+    std::vector<Offset> offsets{0};
+    std::vector<GlobalId> ids;
+    std::vector<double> values;
+    for (LocalId k = 0; k < rows.own_size(); ++k) {
+      ids.append_range(columns);
+      values.append_range(row);
+      offsets.push_back(std::ssize(ids));
+    }
+    return from_csr(rows, rows, offsets, ids, values);
+  };
+  for (const Matrix& a : {matrix_with({0, 4, 5, 8}, {1, 2, 3, 4}), matrix_with({8, 4, 0, 5, 8}, {1, 2, 1, 3, 3})}) {
+    EXPECT_EQ(a.entry_count(), 36);
+    EXPECT_THAT(all_values(a.diagonal()), ElementsAre(1, 0, 0, 0, 2, 3, 0, 0, 4));
+    Vector y(rows);
+    a.apply(vector_of(rows, {1, 0, 0, 0, 10, 100, 0, 0, 1000}), y);
+    EXPECT_THAT(all_values(y), testing::Each(4321));
+  }
+  EXPECT_THAT(message_of([&] { return matrix_with({0, 9}, {1, 1}); }), HasSubstr("outside the 9 by 9 matrix"));
+}
+
 }  // namespace
 }  // namespace partita::test

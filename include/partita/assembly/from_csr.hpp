@@ -6,6 +6,14 @@
 #include <Eigen/SparseCore>
 
 namespace partita {
+namespace detail {
+
+/// `offsets` must ascend from zero to the size of the other two. Collective.
+template <Scalar T>
+PartitionedSparseMatrix<T> from_own_rows(const Partition& rows, const Partition& columns, Buffer<Offset> offsets,
+                                         std::span<const GlobalId> ids, Buffer<T> values);
+
+}  // namespace detail
 
 /// A matrix from each rank's own rows in CSR, with global columns in any order. Collective.
 template <Contiguous Offsets, Contiguous Ids, Contiguous Values>
@@ -13,23 +21,18 @@ auto from_csr(const Partition& rows, const Partition& columns, const Offsets& of
               const Values& values) {
   const std::span starts(std::data(offsets), std::size(offsets));
   const std::span ids(std::data(column_ids), std::size(column_ids));
-  Buffer<Triplet<std::remove_const_t<ElementOf<const Values>>>> triplets;
-  agree(rows.comm(), [&] {
+  using T = std::remove_const_t<ElementOf<const Values>>;
+  auto [own_offsets, own_ids, own_values] = agree(rows.comm(), [&] {
     if (std::ssize(starts) != rows.own_size() + 1 || starts.front() != 0 || !std::ranges::is_sorted(starts) ||
         std::cmp_not_equal(starts.back(), ids.size()) || std::cmp_not_equal(ids.size(), std::size(values))) {
       throw LocalError(
           "{} own rows need {} offsets that ascend from 0 to the number of columns ({}) and of values ({})",
           rows.own_size(), rows.own_size() + 1, ids.size(), std::size(values));
     }
-    triplets.reserve(ids.size());
-    for (LocalId row = 0; row < rows.own_size(); ++row) {
-      for (auto k = starts[row]; k < starts[row + 1]; ++k) {
-        triplets.push_back(
-            {.row = rows.to_global(row), .column = static_cast<GlobalId>(ids[k]), .value = std::data(values)[k]});
-      }
-    }
+    return std::tuple(Buffer<Offset>(std::from_range, starts), Buffer<GlobalId>(std::from_range, ids),
+                      Buffer<T>(std::from_range, std::span(std::data(values), ids.size())));
   });
-  return PartitionedSparseMatrix<std::remove_const_t<ElementOf<const Values>>>(rows, columns, triplets);
+  return detail::from_own_rows<T>(rows, columns, std::move(own_offsets), own_ids, std::move(own_values));
 }
 
 /// A matrix from each rank's own rows by all global columns. Collective.
