@@ -107,13 +107,13 @@ PARTITA_INLINE void scatter(T* values, Nodes nodes, const std::array<V, B>& pack
   if constexpr (std::same_as<Nodes, Consecutive> && Add) {
     AlignedAdder<V, T> adder(values, nodes.first * Offset{B});
 #pragma GCC unroll 3
-    for (const V pack : interleaved(packs)) {
+    for (const V& pack : interleaved(packs)) {
       adder.add(pack);
     }
     adder.finish();
   } else if constexpr (std::same_as<Nodes, Consecutive>) {
 #pragma GCC unroll 3
-    for (T* target = values + nodes.first * Offset{B}; const V pack : interleaved(packs)) {
+    for (T* target = values + nodes.first * Offset{B}; const V& pack : interleaved(packs)) {
       pack.store(std::exchange(target, target + V::width));
     }
   } else {
