@@ -108,7 +108,8 @@ Merge ForestSide::merge(Memory memory, const std::byte* buffer, std::size_t slot
           .starts = repeats.starts.in(memory),
           .slots = repeats.slots.in(memory),
           .buffer = buffer,
-          .slot_bytes = slot_bytes};
+          .slot_bytes = slot_bytes,
+          .run_start = in_place && segments.size() == 1 ? std::optional(lowest) : std::nullopt};
 }
 
 void ForestSide::pack(const Source& field, std::byte* buffer, std::size_t slot_bytes) const {

@@ -3,6 +3,8 @@
 #include <partita/core/array.hpp>
 #include <partita/core/error.hpp>
 
+#include <optional>
+
 namespace partita {
 
 /// The value that leaves any other unchanged under `op`.
@@ -30,6 +32,7 @@ struct Merge {
   const LocalId* slots;
   const std::byte* buffer;
   std::size_t slot_bytes;
+  std::optional<Offset> run_start;  ///< The first target, if they are consecutive and take one slot each.
 
   constexpr void for_each_slot(Offset k, const auto& use) const {
     if (starts == nullptr) {
@@ -43,6 +46,14 @@ struct Merge {
 };
 
 template <class T, class Combine> void merge_with(const Merge& merge, T* values, int width, Combine combine) {
+  if (merge.run_start && merge.slot_bytes == width * sizeof(T)) {
+    T* const run = values + *merge.run_start * width;
+    const auto* const arrived = reinterpret_cast<const T*>(merge.buffer);
+    for_each_index(
+        "partita::merge_run", merge.memory, merge.count * width,
+        KOKKOS_LAMBDA(Offset k) { run[k] = combine(run[k], arrived[k]); });
+    return;
+  }
   const auto slot = KOKKOS_LAMBDA(Offset k) { return reinterpret_cast<const T*>(merge.buffer + k * merge.slot_bytes); };
   if (merge.starts == nullptr && width == 1) {
     for_each_index(
